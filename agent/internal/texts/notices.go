@@ -1,0 +1,3 @@
+package texts
+
+var notices = map[Name]string{}

@@ -1,0 +1,3 @@
+package texts
+
+var prompts = map[Name]string{}

@@ -1,0 +1,36 @@
+package channels
+
+import "time"
+
+// Refusal means that the host will never take a message. The host has recorded why.
+type Refusal struct {
+	Reason string
+}
+
+func (r *Refusal) Error() string { return "refused: " + r.Reason }
+
+// Failure is the kind of a failed send.
+type Failure int
+
+// The kinds of failure.
+const (
+	// Unknown: the provider may have the message. It is checked before it is sent again.
+	Unknown Failure = iota
+	// Retry: the provider doesn't have it, and may take it later.
+	Retry
+	// Permanent: sending it again won't help.
+	Permanent
+)
+
+// SendError is a classified failure. Its text is stored and shown, so it must hold no secret.
+type SendError struct {
+	Kind Failure
+	// After is how long the provider asks us to wait. Zero leaves that to the loop's backoff.
+	After time.Duration
+	// OptedOut marks a permanent failure whose cause is that the recipient opted out.
+	OptedOut bool
+	Err      error
+}
+
+func (e *SendError) Error() string { return e.Err.Error() }
+func (e *SendError) Unwrap() error { return e.Err }

@@ -1,0 +1,103 @@
+package thread
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// ContactStarted records a contact_human call that reaches beyond the thread's own conversation.
+type ContactStarted struct {
+	Call    string  `json:"call"`
+	Message Message `json:"message"`
+	// Asker names on whose behalf the agent writes.
+	Asker      string      `json:"asker,omitempty"`
+	Recipients []Recipient `json:"recipients"`
+	// Deadline is set for a question, and is when it is withdrawn.
+	Deadline time.Time `json:"deadline,omitzero"`
+}
+
+// Recipient is one person or place to reach, and the ways to try, in order.
+type Recipient struct {
+	// Person is empty for a place where anyone present may answer.
+	Person string         `json:"person,omitempty"`
+	Name   string         `json:"name"`
+	Ways   []Conversation `json:"ways"`
+	// NotBefore holds the message for an escalation step or for quiet hours.
+	NotBefore time.Time `json:"not_before,omitzero"`
+}
+
+// ContactRequested asks a conversation's thread to show a message, a question or an approval card.
+type ContactRequested struct {
+	// ID is the forward_queued in the asking thread that carries this request.
+	ID Ref `json:"id"`
+	// Call and Recipient say which of the asking thread's recipients this is for.
+	Call      string  `json:"call"`
+	Recipient int     `json:"recipient"`
+	Person    string  `json:"person,omitempty"`
+	Asker     string  `json:"asker,omitempty"`
+	Message   Message `json:"message"`
+	Question  bool    `json:"question,omitempty"`
+}
+
+// ContactAnswered tells the asking thread what became of a request.
+type ContactAnswered struct {
+	Contact Ref     `json:"contact"`
+	Outcome Outcome `json:"outcome"`
+	From    Sender  `json:"from,omitzero"`
+	// Text is the answer, the approver's comment or the reason for a failure.
+	Text        string          `json:"text,omitempty"`
+	Attachments []Attachment    `json:"attachments,omitempty"`
+	Arguments   json.RawMessage `json:"arguments,omitempty"`
+	// Reply is the thread to tell if the answer isn't accepted.
+	Reply ID `json:"reply,omitempty"`
+}
+
+// Outcome is what became of a request to a person.
+type Outcome string
+
+// The outcomes of a request.
+const (
+	OutcomeSent     Outcome = "sent"
+	OutcomeFailed   Outcome = "failed"
+	OutcomeAnswered Outcome = "answered"
+	OutcomeSkipped  Outcome = "skipped"
+	OutcomeApproved Outcome = "approved"
+	OutcomeDenied   Outcome = "denied"
+)
+
+// ContactNoted tells a conversation's thread how the asking thread took an answer, or that the request is settled.
+type ContactNoted struct {
+	Contact Ref    `json:"contact"`
+	Text    string `json:"text,omitempty"`
+	// For is the address of the person whose answer this responds to.
+	For    string `json:"for,omitempty"`
+	Closed bool   `json:"closed,omitempty"`
+}
+
+// ApprovalRequested records who may let a call run. A second one for the same call follows an edit, and resets the votes.
+type ApprovalRequested struct {
+	Call       string          `json:"call"`
+	Tool       string          `json:"tool"`
+	Arguments  json.RawMessage `json:"arguments"`
+	Requesters []Sender        `json:"requesters"`
+	By         []string        `json:"by"`
+	Quorum     int             `json:"quorum"`
+	Deadline   time.Time       `json:"deadline"`
+	Recipients []Recipient     `json:"recipients"`
+	Links      bool            `json:"links,omitempty"`
+	EditedBy   Sender          `json:"edited_by,omitzero"`
+}
+
+// ApprovalDecided records one vote, whether or not it counted.
+type ApprovalDecided struct {
+	Call string `json:"call,omitempty"`
+	// Answer is the seq of the contact_answered that carried the vote.
+	Answer   int64  `json:"answer"`
+	By       Sender `json:"by"`
+	Approved bool   `json:"approved"`
+	Comment  string `json:"comment,omitempty"`
+	// Arguments is the approver's edit.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Refused says why the vote didn't count.
+	Refused string `json:"refused,omitempty"`
+}

@@ -1,0 +1,84 @@
+// Package thread defines the events that a conversation is made of.
+//
+// A thread is an append-only list of events, and the only state that the gateway keeps about a conversation.
+// The JSON of these types is both the stored and the public format: fields and types are added, never changed.
+package thread
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Format is the newest thread format that this build can work on.
+const Format = 1
+
+// Event is one entry in a thread.
+type Event struct {
+	Seq  int64 // its place in the thread, from 1
+	At   time.Time
+	Data Data
+}
+
+// Data is what happened. It is a pointer to one of this package's event types.
+type Data interface {
+	// Type is the event's name in JSON.
+	Type() string
+}
+
+// Unknown holds an event that a newer build wrote, so that it can be shown and copied unchanged.
+type Unknown struct {
+	Name string
+	JSON json.RawMessage
+}
+
+// MarshalJSON returns the data as it was read.
+func (u *Unknown) MarshalJSON() ([]byte, error) { return u.JSON.MarshalJSON() }
+
+// MarshalJSON writes {seq, at, type, data}. A zero seq or time is left out.
+func (e Event) MarshalJSON() ([]byte, error) {
+	if e.Data == nil {
+		return nil, fmt.Errorf("event %d has no data", e.Seq)
+	}
+	return json.Marshal(struct {
+		Seq  int64     `json:"seq,omitempty"`
+		At   time.Time `json:"at,omitzero"`
+		Type string    `json:"type"`
+		Data Data      `json:"data"`
+	}{e.Seq, e.At, e.Data.Type(), e.Data})
+}
+
+// UnmarshalJSON reads an event of any type, known or not.
+func (e *Event) UnmarshalJSON(text []byte) error {
+	var outer struct {
+		Seq  int64           `json:"seq"`
+		At   time.Time       `json:"at"`
+		Type string          `json:"type"`
+		Data json.RawMessage `json:"data"`
+	}
+	if err := json.Unmarshal(text, &outer); err != nil {
+		return err
+	}
+	e.Seq, e.At = outer.Seq, outer.At
+	empty, known := types[outer.Type]
+	if !known {
+		e.Data = &Unknown{Name: outer.Type, JSON: outer.Data}
+		return nil
+	}
+	e.Data = empty()
+	if err := json.Unmarshal(outer.Data, e.Data); err != nil {
+		return fmt.Errorf("read %s: %w", outer.Type, err)
+	}
+	return nil
+}
+
+// Status says what a thread is doing. It is derived from the events and never stored.
+type Status string
+
+// The statuses of a thread.
+const (
+	StatusIdle    Status = "idle"
+	StatusRunning Status = "running"
+	StatusWaiting Status = "waiting" // for a person
+	StatusPaused  Status = "paused"
+)

@@ -1,0 +1,112 @@
+package thread
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// ModelResponse is one answer of the model.
+type ModelResponse struct {
+	Agent     string   `json:"agent"`
+	Model     string   `json:"model"` // its name in the configuration
+	Text      string   `json:"text,omitempty"`
+	Reasoning string   `json:"reasoning,omitempty"`
+	Intents   []Intent `json:"intents,omitempty"`
+	Usage     Usage    `json:"usage"`
+	// Opaque is provider data that must be sent back unchanged, such as encrypted reasoning.
+	Opaque json.RawMessage `json:"opaque,omitempty"`
+	// CutOff marks a response that ran out of output tokens. None of it is acted on.
+	CutOff bool `json:"cut_off,omitempty"`
+	// Through is the last seq that the model saw.
+	Through int64 `json:"through"`
+	// SetAside marks a response that newer events overtook. It is neither acted on nor shown to the model.
+	SetAside bool `json:"set_aside,omitempty"`
+	// Requesters are all who wrote in this run. They are the requesters of each intent.
+	Requesters []Sender `json:"requesters,omitempty"`
+	Millis     int64    `json:"millis,omitempty"`
+}
+
+// Intent is one tool call.
+type Intent struct {
+	// ID is our own name for the call, unique in its thread. Other events refer to it as their Call.
+	ID string `json:"id"`
+	// ProviderID is the model's name for it, which can be empty or repeated.
+	ProviderID string `json:"provider_id,omitempty"`
+	Name       string `json:"name"`
+	// Arguments is the text that the model wrote. It need not be valid JSON.
+	Arguments string `json:"arguments"`
+}
+
+// Usage counts the tokens of a model call. Cached is part of Input, and Reasoning of Output.
+type Usage struct {
+	Input     int `json:"input"`
+	Output    int `json:"output"`
+	Cached    int `json:"cached,omitempty"`
+	Reasoning int `json:"reasoning,omitempty"`
+	// Cost is in the currency of the configured prices.
+	Cost float64 `json:"cost,omitempty"`
+}
+
+// Tokens is the total that budgets count.
+func (u Usage) Tokens() int { return u.Input + u.Output }
+
+// Prefetched records the calls that the configuration makes at the start of a run.
+type Prefetched struct {
+	Intents    []Intent `json:"intents"`
+	Through    int64    `json:"through"`
+	Requesters []Sender `json:"requesters,omitempty"`
+}
+
+// ModelDeferred records a model outage, and when to ask again.
+type ModelDeferred struct {
+	Reason  string    `json:"reason"`
+	RetryAt time.Time `json:"retry_at"`
+}
+
+// ToolStarted is recorded before a tool runs.
+type ToolStarted struct {
+	Call string `json:"call"`
+	Tool string `json:"tool"`
+	// Idempotent says that the call may run again after a crash.
+	Idempotent bool `json:"idempotent,omitempty"`
+	// Child is the thread of the sub-agent that does the work.
+	Child ID `json:"child,omitempty"`
+}
+
+// ToolResult ends a call.
+type ToolResult struct {
+	Call   string `json:"call"`
+	Tool   string `json:"tool"`
+	Result string `json:"result"`
+	// Unknown marks a tool that was interrupted, and may or may not have had its effect.
+	Unknown bool `json:"unknown,omitempty"`
+	// Quiet marks a result that waits for the model's next run rather than starting one.
+	Quiet bool `json:"quiet,omitempty"`
+}
+
+// Error is a failure that the model is shown so that it can heal. With a Call, it ends that call.
+type Error struct {
+	Call    string `json:"call,omitempty"`
+	Tool    string `json:"tool,omitempty"`
+	Message string `json:"message"`
+}
+
+// RunEnded records that the gateway, not the model, ended a run.
+type RunEnded struct {
+	// Limit is steps, errors, tokens, budget or model.
+	Limit  string `json:"limit"`
+	Detail string `json:"detail,omitempty"`
+	// Through is the last seq that the run was to answer.
+	Through int64 `json:"through"`
+}
+
+// Summary stands for every event up to Through, except those that it lists as still open.
+// One with no text is a fresh start.
+type Summary struct {
+	Text    string  `json:"text"`
+	Through int64   `json:"through"`
+	Open    []int64 `json:"open"`
+	// Pending describes to the model the calls and reminders that were open at Through.
+	Pending []Intent `json:"pending,omitempty"`
+	Usage   Usage    `json:"usage,omitzero"`
+}
