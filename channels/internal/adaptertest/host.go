@@ -1,0 +1,284 @@
+// Package adaptertest holds what the tests of every adapter share: a [Host] in memory, and the cases that every
+// adapter must pass ([Run]).
+package adaptertest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/thread"
+)
+
+// Patience limits every wait. It is reached only by a test that fails.
+const Patience = 60 * time.Second
+
+// ErrDown is what a [Host] returns while its store is down.
+var ErrDown = errors.New("the store is down")
+
+// Host is a [channels.Host] in memory that records what an adapter tells it. It is safe for concurrent use.
+type Host struct {
+	tb      testing.TB
+	channel string
+	logger  *slog.Logger
+
+	mu      sync.Mutex
+	changed chan struct{} // closed and replaced at every change
+
+	down      bool
+	admits    func(thread.Sender) bool
+	arguments func(tool string, arguments json.RawMessage) error
+
+	threads map[thread.ID]map[string]bool // each thread's dedupe keys
+	queued  map[thread.Ref]thread.Message
+	values  map[string]value
+	pins    map[string][]byte
+	skew    time.Duration
+
+	deliveries []Delivery
+	duplicates int
+	failures   int
+	receipts   []channels.Receipt
+	ignored    []Ignored
+	health     map[string]error
+	log        strings.Builder
+}
+
+// Delivery is a message that the host stored. Its Thread is always set.
+type Delivery struct{ channels.Inbound }
+
+// Ignored is a message that the adapter dropped or the host refused.
+type Ignored struct{ From, Reason string }
+
+// NewHost returns a host for the named channel. It admits everyone and accepts any arguments.
+// If the test fails, the adapter's log is printed.
+func NewHost(tb testing.TB, channel string) *Host {
+	h := &Host{
+		tb: tb, channel: channel, changed: make(chan struct{}),
+		admits:    func(thread.Sender) bool { return true },
+		arguments: func(string, json.RawMessage) error { return nil },
+		threads:   map[thread.ID]map[string]bool{}, queued: map[thread.Ref]thread.Message{},
+		values: map[string]value{}, pins: map[string][]byte{}, health: map[string]error{},
+	}
+	h.logger = slog.New(slog.NewTextHandler(logWriter{h}, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	tb.Cleanup(func() {
+		if log := h.Log(); tb.Failed() && log != "" {
+			tb.Logf("the adapter's log:\n%s", log)
+		}
+	})
+	return h
+}
+
+// change locks the host. The function that it returns unlocks it and wakes every waiter.
+func (h *Host) change() (done func()) {
+	h.mu.Lock()
+	return func() {
+		close(h.changed)
+		h.changed = make(chan struct{})
+		h.mu.Unlock()
+	}
+}
+
+// reach fails as a store would. The caller holds the lock.
+func (h *Host) reach(ctx context.Context) error {
+	if h.down {
+		h.failures++
+		return ErrDown
+	}
+	return ctx.Err()
+}
+
+// Deliver implements [channels.Host].
+func (h *Host) Deliver(ctx context.Context, in channels.Inbound) error {
+	in.Message.Channel, in.Message.From.Channel = h.channel, h.channel
+	admitted := h.Admits(in.Message.From)
+
+	defer h.change()()
+	if err := h.reach(ctx); err != nil {
+		return err
+	}
+	if in.Key == "" {
+		h.tb.Errorf("the adapter delivered a message from %s without a Key", in.Message.From.Address)
+	}
+	mustExist := in.Joined || in.Thread != ""
+	if in.Thread == "" {
+		in.Thread = in.Opened.Conversation.ID()
+	}
+	keys, exists := h.threads[in.Thread]
+	switch {
+	case !exists && mustExist:
+		return h.refuse(in, "the conversation has no thread")
+	case !exists && !admitted:
+		return h.refuse(in, "the sender is not admitted")
+	case keys[in.Key]:
+		h.duplicates++
+		return nil
+	}
+	in.Message.Guest = !admitted
+	h.open(in.Thread)[in.Key] = true
+	h.deliveries = append(h.deliveries, Delivery{in})
+	return nil
+}
+
+func (h *Host) refuse(in channels.Inbound, reason string) error {
+	h.ignored = append(h.ignored, Ignored{in.Message.From.Address, reason})
+	return &channels.Refusal{Reason: reason}
+}
+
+func (h *Host) open(id thread.ID) (keys map[string]bool) {
+	if h.threads[id] == nil {
+		h.threads[id] = map[string]bool{}
+	}
+	return h.threads[id]
+}
+
+// Report implements [channels.Host]. It refuses a receipt for a thread that doesn't exist.
+func (h *Host) Report(ctx context.Context, receipt channels.Receipt) error {
+	defer h.change()()
+	if err := h.reach(ctx); err != nil {
+		return err
+	}
+	if h.threads[receipt.ID.Thread] == nil {
+		return &channels.Refusal{Reason: "there is no such thread"}
+	}
+	h.receipts = append(h.receipts, receipt)
+	return nil
+}
+
+// Admits implements [channels.Host].
+func (h *Host) Admits(sender thread.Sender) bool {
+	h.mu.Lock()
+	admits := h.admits
+	h.mu.Unlock()
+	return admits(sender)
+}
+
+// Ignore implements [channels.Host].
+func (h *Host) Ignore(_ context.Context, from, reason string) {
+	defer h.change()()
+	h.ignored = append(h.ignored, Ignored{from, reason})
+}
+
+// Queued implements [channels.Host]. It knows the messages given to [Host.Queue].
+func (h *Host) Queued(ctx context.Context, id thread.Ref) (thread.Message, error) {
+	defer h.change()()
+	if err := h.reach(ctx); err != nil {
+		return thread.Message{}, err
+	}
+	message, ok := h.queued[id]
+	if !ok {
+		return thread.Message{}, channels.ErrNotFound
+	}
+	return message, nil
+}
+
+// CheckArguments implements [channels.Host].
+func (h *Host) CheckArguments(tool string, arguments json.RawMessage) error {
+	h.mu.Lock()
+	check := h.arguments
+	h.mu.Unlock()
+	return check(tool, arguments)
+}
+
+// Health implements [channels.Host].
+func (h *Host) Health(part string, problem error) {
+	defer h.change()()
+	h.health[part] = problem
+	if problem != nil {
+		h.log.WriteString("health: " + part + ": " + problem.Error() + "\n")
+	}
+}
+
+// Values implements [channels.Host].
+func (h *Host) Values() channels.Values { return values{h} }
+
+// Logger implements [channels.Host].
+func (h *Host) Logger() *slog.Logger { return h.logger }
+
+type logWriter struct{ *Host }
+
+func (w logWriter) Write(line []byte) (int, error) {
+	defer w.change()()
+	return w.log.Write(line)
+}
+
+// SetDown makes everything that needs the store fail with [ErrDown], or work again.
+func (h *Host) SetDown(down bool) {
+	defer h.change()()
+	h.down = down
+}
+
+// SetAdmits replaces the channel's `allow`. Anyone else is refused, or is a guest where their thread exists.
+func (h *Host) SetAdmits(admits func(thread.Sender) bool) {
+	defer h.change()()
+	h.admits = admits
+}
+
+// SetCheckArguments replaces the check of a tool's arguments.
+func (h *Host) SetCheckArguments(check func(tool string, arguments json.RawMessage) error) {
+	defer h.change()()
+	h.arguments = check
+}
+
+// Queue records one part in the conversation's thread, which it starts if need be, and returns it ready for Send.
+// The part carries the route of the thread's latest admitted message.
+func (h *Host) Queue(conversation thread.Conversation, part thread.Message) channels.Outbound {
+	defer h.change()()
+	out := channels.Outbound{
+		Message: part, Conversation: conversation, QueuedAt: time.Now(),
+		ID: thread.Ref{Thread: conversation.ID(), Seq: int64(len(h.queued) + 1)},
+	}
+	for _, d := range h.deliveries {
+		if d.Thread == out.ID.Thread && !d.Message.Guest && d.Message.Route != nil {
+			out.Route = d.Message.Route
+		}
+	}
+	h.open(out.ID.Thread)
+	h.queued[out.ID] = part
+	return out
+}
+
+func read[T any](h *Host, get func() T) T {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return get()
+}
+
+// Deliveries returns the stored messages, oldest first.
+func (h *Host) Deliveries() []Delivery {
+	return read(h, func() []Delivery { return slices.Clone(h.deliveries) })
+}
+
+// Duplicates counts the deliveries whose key was already in their thread.
+func (h *Host) Duplicates() int { return read(h, func() int { return h.duplicates }) }
+
+// Failures counts the calls that failed because the store was down.
+func (h *Host) Failures() int { return read(h, func() int { return h.failures }) }
+
+// Receipts returns what was reported, oldest first.
+func (h *Host) Receipts() []channels.Receipt {
+	return read(h, func() []channels.Receipt { return slices.Clone(h.receipts) })
+}
+
+// Ignored returns what was dropped or refused, oldest first.
+func (h *Host) Ignored() []Ignored {
+	return read(h, func() []Ignored { return slices.Clone(h.ignored) })
+}
+
+// Problem returns the latest health of a part, and whether the adapter has reported on it.
+func (h *Host) Problem(part string) (reported bool, problem error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	problem, reported = h.health[part]
+	return reported, problem
+}
+
+// Log returns all that the adapter has logged, and every problem that it has reported.
+func (h *Host) Log() string { return read(h, h.log.String) }

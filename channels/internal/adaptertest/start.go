@@ -1,0 +1,59 @@
+package adaptertest
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/channels"
+)
+
+// Running is an adapter at work.
+type Running struct {
+	channels.Adapter
+	// URL is where the adapter's routes are served, if it has any.
+	URL string
+	// Stop ends Run, and fails the test unless Run returns nil. The test's cleanup calls it too.
+	Stop func()
+}
+
+// Start builds an adapter on this host, runs it, and serves its routes on loopback. Starting another on the same
+// host is a restart, or a second replica.
+func (h *Host) Start(factory channels.Factory) *Running {
+	h.tb.Helper()
+	adapter, err := factory(h)
+	if err != nil {
+		h.tb.Fatalf("build the adapter: %v", err)
+	}
+	mux := http.NewServeMux()
+	if router, ok := adapter.(channels.Router); ok {
+		for pattern, handler := range router.Routes() {
+			mux.Handle(pattern, handler)
+		}
+	}
+	server := httptest.NewServer(mux)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error, 1)
+	go func() { ended <- adapter.Run(ctx) }()
+
+	stop := sync.OnceFunc(func() {
+		defer server.Close()
+		if len(ended) > 0 {
+			h.tb.Error("Run returned before its context ended")
+		}
+		cancel()
+		select {
+		case err := <-ended:
+			if err != nil {
+				h.tb.Errorf("Run: %v", err)
+			}
+		case <-time.After(Patience):
+			h.tb.Error("Run didn't return after its context ended")
+		}
+	})
+	h.tb.Cleanup(stop)
+	return &Running{Adapter: adapter, URL: server.URL, Stop: stop}
+}

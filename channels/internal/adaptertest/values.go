@@ -1,0 +1,76 @@
+package adaptertest
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"github.com/gateway/gateway/thread"
+)
+
+type value struct {
+	data    []byte
+	expires time.Time // zero for never
+}
+
+// values is the host's keyed storage.
+type values struct{ host *Host }
+
+// Age makes the host's values older, so that a test needn't wait for one to expire.
+func (h *Host) Age(by time.Duration) {
+	defer h.change()()
+	h.skew += by
+}
+
+// Value returns a keyed value, even while the store is down. Unlike Get, it may be used in [Host.Wait].
+func (h *Host) Value(key string) []byte { return read(h, func() []byte { return h.live(key) }) }
+
+func (h *Host) live(key string) []byte {
+	v := h.values[key]
+	if !v.expires.IsZero() && !time.Now().Add(h.skew).Before(v.expires) {
+		return nil
+	}
+	return bytes.Clone(v.data)
+}
+
+func (v values) Get(ctx context.Context, key string) ([]byte, error) {
+	defer v.host.change()()
+	if err := v.host.reach(ctx); err != nil {
+		return nil, err
+	}
+	return v.host.live(key), nil
+}
+
+func (v values) Update(ctx context.Context, key string, ttl time.Duration, change func([]byte) []byte) ([]byte, error) {
+	h := v.host
+	defer h.change()()
+	if err := h.reach(ctx); err != nil {
+		return nil, err
+	}
+	next := value{data: bytes.Clone(change(h.live(key)))}
+	if ttl > 0 {
+		next.expires = time.Now().Add(h.skew + ttl)
+	}
+	h.values[key] = next
+	return bytes.Clone(next.data), nil
+}
+
+func (v values) Pin(ctx context.Context, key string, data []byte, _ thread.ID) ([]byte, error) {
+	h := v.host
+	defer h.change()()
+	if err := h.reach(ctx); err != nil {
+		return nil, err
+	}
+	if _, pinned := h.pins[key]; !pinned {
+		h.pins[key] = bytes.Clone(data)
+	}
+	return bytes.Clone(h.pins[key]), nil
+}
+
+func (v values) Pinned(ctx context.Context, key string) ([]byte, error) {
+	defer v.host.change()()
+	if err := v.host.reach(ctx); err != nil {
+		return nil, err
+	}
+	return bytes.Clone(v.host.pins[key]), nil
+}
