@@ -1,0 +1,218 @@
+package parse
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"mime"
+	"net/http"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jhillyerd/enmime/v2"
+)
+
+// walker turns a MIME tree into text and files. Its counts run across attached mails.
+type walker struct {
+	parts, containers, text int
+	report                  bool // the mail is automatic, so the mail that it returns is left unopened
+}
+
+// content is what a part and those below it hold.
+type content struct {
+	text     string
+	attached string // the text of attached mails
+	files    []File
+	plain    bool // some of text was sent as plain text
+}
+
+var (
+	metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset=["']?([\w:.-]+)`)
+	// htmlNotice matches the plain alternative that only points at the HTML one.
+	htmlNotice = regexp.MustCompile(`(?i)^.{0,120}(?:(?:view|read|display|see) this (?:e-?mail|message).{0,60}html|html.{0,60}to (?:view|read|display|see) this|(?:does not|doesn't|cannot) (?:support|display) html).{0,120}$`)
+)
+
+// parse builds the MIME tree of a message that lies depth levels inside another.
+func (w *walker) parse(raw []byte, depth int) (*enmime.Part, error) {
+	if err := checkShape(raw, depth); err != nil {
+		return nil, err
+	}
+	var refusal error
+	parser := enmime.NewParser(
+		enmime.MaxMIMEParts(maxParts),
+		enmime.MaxStoredPartErrors(1),
+		enmime.SkipMalformedParts(true),
+		enmime.MultipartWOBoundaryAsSinglePart(true),
+		enmime.DisableCharacterDetection(true),
+		enmime.SetReadPartErrorPolicy(func(*enmime.Part, error) bool { return true }),
+		enmime.SetCustomParseMediaType(func(field string) (string, map[string]string, []string, error) {
+			name, params := mediaType(field)
+			// Told that all text is UTF-8, enmime leaves the bytes alone, and decodeText can judge the real label.
+			params["charset"] = "utf-8"
+			if boundary := params["boundary"]; boundary != "" {
+				if w.containers++; w.containers > maxContainers {
+					refusal = errTooManyParts
+					return "", nil, nil, refusal
+				}
+				// Read as one part, a multipart whose boundary never comes keeps its content.
+				if !bytes.Contains(raw, []byte("--"+boundary)) {
+					delete(params, "boundary")
+				}
+			}
+			return name, params, nil, nil
+		}),
+	)
+	root, err := parser.ReadParts(bytes.NewReader(raw))
+	if _, tooMany := errors.AsType[*enmime.TooManyPartsError](err); tooMany || refusal != nil {
+		return nil, errTooManyParts
+	}
+	if err != nil || strings.HasPrefix(root.ContentType, "multipart/") && root.FirstChild == nil && len(root.Content) == 0 {
+		return unstructured(raw)
+	}
+	return root, nil
+}
+
+// unstructured reads a message whose MIME is beyond repair as a header and plain text.
+func unstructured(raw []byte) (*enmime.Part, error) {
+	header := readFields(raw)
+	if len(header) == 0 {
+		return nil, errors.New("the message has no readable header")
+	}
+	at := 0
+	for line := range bytes.Lines(raw) {
+		if at += len(line); len(bytes.TrimRight(line, "\r\n")) == 0 {
+			break
+		}
+	}
+	return &enmime.Part{Header: header, ContentType: "text/plain", Content: raw[at:]}, nil
+}
+
+func (w *walker) walk(p *enmime.Part, depth int) (content, error) {
+	if w.parts++; w.parts > maxParts+1 {
+		return content{}, errTooManyParts
+	}
+	if depth > maxDepth {
+		return content{}, errTooDeep
+	}
+	switch {
+	case p.FirstChild != nil:
+		return w.multipart(p, depth)
+	case isMail(p) && !w.report:
+		return w.attachedMail(p, depth)
+	case isBody(p):
+		return w.body(p)
+	case len(p.Content) == 0 && p.FileName == "", isSignature(p):
+		return content{}, nil
+	}
+	return content{files: []File{file(p)}}, nil
+}
+
+func (w *walker) multipart(p *enmime.Part, depth int) (content, error) {
+	var (
+		all             content
+		texts, attached []string
+	)
+	for child := p.FirstChild; child != nil; child = child.NextSibling {
+		c, err := w.walk(child, depth+1)
+		if err != nil {
+			return content{}, err
+		}
+		all.files, attached = append(all.files, c.files...), append(attached, c.attached)
+		switch {
+		case c.text == "":
+		case p.ContentType != "multipart/alternative":
+			texts, all.plain = append(texts, c.text), all.plain || c.plain
+		case texts == nil, c.plain && !all.plain && !isNotice(c.text), isNotice(texts[0]):
+			texts, all.plain = []string{c.text}, c.plain
+		}
+	}
+	all.text, all.attached = paragraphs(texts...), paragraphs(attached...)
+	return all, nil
+}
+
+func isNotice(text string) bool { return len(text) < 400 && htmlNotice.MatchString(oneLine(text)) }
+
+func (w *walker) body(p *enmime.Part) (content, error) {
+	if len(p.Content) > maxMarkup {
+		return content{}, errTextSize
+	}
+	_, params := mediaType(p.Header.Get("Content-Type"))
+	isHTML := p.ContentType == "text/html"
+	if isHTML && params["charset"] == "" {
+		if meta := metaCharset.FindSubmatch(p.Content[:min(len(p.Content), sampleSize)]); meta != nil {
+			params["charset"] = string(meta[1])
+		}
+	}
+	text := lineEnds.Replace(decodeText(p.Content, params["charset"]))
+	if isHTML {
+		text = markdown(text)
+	} else if strings.EqualFold(params["format"], "flowed") {
+		text = unflow(text, strings.EqualFold(params["delsp"], "yes"))
+	}
+	// Each alternative may reach the limit.
+	if w.text += len(text); len(text) > maxText || w.text > 2*maxText {
+		return content{}, errTextSize
+	}
+	return content{text: trimBlank(text), plain: !isHTML}, nil
+}
+
+// attachedMail shows a mail that was forwarded as an attachment the way that a client shows one forwarded inline.
+func (w *walker) attachedMail(p *enmime.Part, depth int) (content, error) {
+	raw := asSent(p.Content)
+	if len(readFields(raw)) == 0 {
+		return content{files: []File{file(p)}}, nil
+	}
+	root, err := w.parse(raw, depth+1)
+	if err != nil {
+		return content{}, err
+	}
+	p.Content = nil // or mails inside mails would each hold a copy of the innermost
+	c, err := w.walk(root, depth+1)
+	if err != nil {
+		return content{}, err
+	}
+	heading := "---------- Forwarded message ----------"
+	for _, field := range []string{"From", "Date", "Subject", "To", "Cc"} {
+		if value := headerText(root.Header.Get(field), root.Header); value != "" {
+			heading += "\n" + field + ": " + value
+		}
+	}
+	return content{attached: paragraphs(heading, c.text, c.attached), files: c.files}, nil
+}
+
+func isMail(p *enmime.Part) bool {
+	inDigest := p.ContentType == "" && p.Parent != nil && p.Parent.ContentType == "multipart/digest"
+	return inDigest || p.ContentType == "message/rfc822" || p.ContentType == "message/global"
+}
+
+// isBody reports whether a part is text to read, not a file. A message that is nothing but text has it as its body.
+func isBody(p *enmime.Part) bool {
+	kind := p.ContentType
+	text := slices.Contains([]string{"text/plain", "text/html", "text/enriched", "text/markdown"}, kind) ||
+		!strings.Contains(kind, "/") || strings.HasPrefix(kind, "multipart/")
+	if p.Disposition == "attachment" {
+		return text && p.Parent == nil && p.FileName == ""
+	}
+	return text && (p.FileName == "" || p.Parent == nil)
+}
+
+func isSignature(p *enmime.Part) bool {
+	return p.Parent != nil && p.Parent.ContentType == "multipart/signed" && strings.HasSuffix(p.ContentType, "-signature")
+}
+
+func file(p *enmime.Part) File {
+	f := File{Name: path.Base("/" + strings.ReplaceAll(oneLine(p.FileName), `\`, "/")), MediaType: p.ContentType, Content: p.Content}
+	if f.Name == "/" || f.Name == "." || f.Name == ".." {
+		f.Name = "attachment"
+	}
+	if f.MediaType == "application/octet-stream" || !strings.Contains(f.MediaType, "/") {
+		f.MediaType, _ = mediaType(cmp.Or(mime.TypeByExtension(path.Ext(f.Name)), http.DetectContentType(f.Content)))
+	}
+	if strings.HasPrefix(f.MediaType, "text/") && len(f.Content) <= maxText {
+		_, params := mediaType(p.Header.Get("Content-Type"))
+		f.Content = []byte(decodeText(f.Content, params["charset"]))
+	}
+	return f
+}

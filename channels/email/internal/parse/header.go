@@ -1,0 +1,212 @@
+package parse
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"mime"
+	"net/textproto"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/jhillyerd/enmime/v2"
+	"github.com/jhillyerd/enmime/v2/mediatype"
+)
+
+// Address is one mailbox. Its Address is in lower case.
+type Address struct{ Name, Address string }
+
+const (
+	maxTypeField = 4 << 10 // what is read of a Content-Type or a Content-Disposition
+	maxID        = 998     // a longer message id fits no header line
+)
+
+var (
+	encodedWords = regexp.MustCompile(`=\?[^?\s]+\?[bBqQ]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bBqQ]\?[^?]*\?=)*`)
+	encodedWord  = regexp.MustCompile(`=\?([^?\s*]+)[^?\s]*\?([bBqQ])\?([^?]*)\?=`)
+	bracketedID  = regexp.MustCompile(`<([^<>]+)>`)
+	bareAddress  = regexp.MustCompile(`^[^\s<>()\[\],;:"\\@]+@[^\s<>(),;:"\\@]+$`)
+)
+
+// readFields reads header fields up to the first empty line, passing over whatever is malformed.
+func readFields(block []byte) textproto.MIMEHeader {
+	block = block[:min(len(block), maxHeader)]
+	h, _ := enmime.ReadHeader(bufio.NewReader(bytes.NewReader(block)), ignoreFaults{})
+	return h
+}
+
+type ignoreFaults struct{}
+
+func (ignoreFaults) AddError(string, string, ...any)   {}
+func (ignoreFaults) AddWarning(string, string, ...any) {}
+
+// mediaType splits a Content-Type or a Content-Disposition. If the parameters are beyond repair, it still gives the type.
+func mediaType(field string) (string, map[string]string) {
+	field = field[:min(len(field), maxTypeField)]
+	if !utf8.ValidString(field) {
+		field = decodeText([]byte(field), "")
+	}
+	name, params, _, err := mediatype.Parse(field)
+	if err != nil || params == nil {
+		name, _, _ = strings.Cut(field, ";")
+		params = map[string]string{}
+	}
+	return strings.ToLower(oneLine(name)), params
+}
+
+// headerText decodes a field's value to one line. Raw 8-bit text is taken to be in the body's charset.
+func headerText(value string, h textproto.MIMEHeader) string {
+	return oneLine(encodedWords.ReplaceAllStringFunc(rawText(value, h), decodeWords))
+}
+
+func rawText(value string, h textproto.MIMEHeader) string {
+	if utf8.ValidString(value) && !strings.Contains(value, "\x1b") {
+		return value
+	}
+	_, params := mediaType(h.Get("Content-Type"))
+	return decodeText([]byte(value), params["charset"])
+}
+
+// decodeWords decodes a run of RFC 2047 words. It joins their bytes first, since mailers split characters between words.
+func decodeWords(run string) string {
+	var (
+		text    strings.Builder
+		pending []byte
+		charset string
+		decoder = mime.WordDecoder{CharsetReader: func(_ string, r io.Reader) (io.Reader, error) { return r, nil }}
+	)
+	for _, word := range encodedWord.FindAllStringSubmatch(run, -1) {
+		if !strings.EqualFold(word[1], charset) {
+			text.WriteString(decodeText(pending, charset))
+			pending, charset = nil, word[1]
+		}
+		payload := word[3]
+		if strings.EqualFold(word[2], "b") {
+			payload = strings.TrimRight(strings.ReplaceAll(payload, " ", ""), "=")
+			payload += "==="[:-len(payload)&3]
+		}
+		decoded, err := decoder.Decode("=?bytes?" + word[2] + "?" + payload + "?=")
+		if err != nil {
+			decoded = word[3]
+		}
+		pending = append(pending, decoded...)
+	}
+	return text.String() + decodeText(pending, charset)
+}
+
+// oneLine makes text safe to put in a header or a log: no control characters, and single spaces.
+func oneLine(text string) string {
+	blank := func(r rune) bool { return r == ' ' || r == '\u2028' || r == '\u2029' || unicode.IsControl(r) }
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), blank), " ")
+}
+
+// addresses reads every instance of the fields, so that a second From cannot hide behind the first.
+func addresses(h textproto.MIMEHeader, fields ...string) []Address {
+	var all []Address
+	for _, field := range fields {
+		for _, value := range h.Values(field) {
+			all = append(all, addressList(rawText(value, h))...)
+		}
+	}
+	return all
+}
+
+// addressList reads a list with commas or semicolons, groups, comments, and names that should have been quoted.
+// Nothing in a quoted name, a comment or an encoded word is ever taken for an address.
+func addressList(value string) []Address {
+	var (
+		list                   []Address
+		name, comment, bracket strings.Builder
+		bare                   strings.Builder // name, with its quoted strings still quoted
+		quoted, escaped, angle bool
+		depth                  int
+	)
+	flush := func() {
+		display, address := name.String(), strings.TrimSpace(bracket.String())
+		if address == "" {
+			display, address = comment.String(), strings.TrimSpace(bare.String())
+		}
+		if address, ok := mailbox(address); ok {
+			list = append(list, Address{Name: headerText(display, nil), Address: address})
+		}
+		name, comment, bracket, bare = strings.Builder{}, strings.Builder{}, strings.Builder{}, strings.Builder{}
+	}
+	for _, r := range value {
+		into := &name
+		if depth > 0 {
+			into = &comment
+		}
+		switch {
+		case angle && r == '>':
+			angle = false
+			flush()
+		case angle:
+			bracket.WriteRune(r)
+		case escaped:
+			escaped = false
+			into.WriteRune(r)
+		case r == '\\' && (quoted || depth > 0):
+			escaped = true
+		case r == '"' && depth == 0:
+			quoted = !quoted
+			bare.WriteRune(r)
+		case r == '(' && !quoted:
+			depth++
+		case r == ')' && depth > 0:
+			depth--
+		case depth > 0:
+			comment.WriteRune(r)
+		case r == '<' && !quoted:
+			angle = true
+		case strings.ContainsRune(",;:", r) && !quoted:
+			flush()
+		default:
+			name.WriteRune(r)
+			bare.WriteRune(r)
+		}
+	}
+	flush()
+	return list
+}
+
+// mailbox normalises an address. Only ASCII letters are folded: Unicode would turn the Kelvin sign into somebody's k.
+func mailbox(address string) (string, bool) {
+	if local, domain, ok := strings.Cut(address, `"@`); ok && strings.HasPrefix(local, `"`) {
+		address = local[1:] + "@" + domain
+	}
+	if !bareAddress.MatchString(address) || strings.ContainsFunc(address, unicode.IsControl) {
+		return "", false
+	}
+	return strings.Map(func(r rune) rune {
+		if lower := unicode.ToLower(r); r < utf8.RuneSelf || lower >= utf8.RuneSelf {
+			return lower
+		}
+		return r
+	}, address), true
+}
+
+// messageIDs finds the ids in fields such as References, with or without their brackets.
+func messageIDs(values ...string) []string {
+	var ids []string
+	for _, value := range values {
+		if !strings.Contains(value, "<") {
+			value = headerText(value, nil) // some mailers encode long ids as words
+		}
+		var found []string
+		for _, match := range bracketedID.FindAllStringSubmatch(value, -1) {
+			found = append(found, match[1])
+		}
+		if found == nil {
+			found = strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" ,<>", r) })
+		}
+		for _, id := range found {
+			// A space inside brackets is where a relay folded the line.
+			if id = strings.ReplaceAll(oneLine(id), " ", ""); id != "" && len(id) <= maxID {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}

@@ -1,0 +1,118 @@
+// Package parse reads mail as people and programs really send it: any charset, broken MIME, HTML alone,
+// replies that quote their history, bounces and other automatic mail. It does no I/O.
+package parse
+
+import (
+	"bytes"
+	"errors"
+	"net/mail"
+	"net/textproto"
+	"time"
+)
+
+// Mail is one message, decoded. Every string in it but those of Header is valid UTF-8.
+type Mail struct {
+	From, To, Cc, ReplyTo []Address
+	DeliveredTo           []string // the addresses that the receiving servers recorded, in lower case
+	Subject               string
+	MessageID             string // this and the other ids come without their angle brackets
+	InReplyTo, References []string
+	Date                  time.Time            // zero if it is missing or unreadable
+	Header                textproto.MIMEHeader // unfolded, but otherwise as it was sent
+
+	// Text is the whole body, with \n for line ends. A body that is only HTML becomes Markdown.
+	Text  string
+	Files []File
+
+	// Automatic says why the mail must never be answered. It is empty for mail from a person.
+	Automatic string
+	// Bounce is set if the mail reports on the delivery of another. Automatic is then set too.
+	Bounce *Bounce
+
+	attached string // the end of Text that came from attached mails, which is never history
+}
+
+// File is an attachment or an inline picture. The content of a text file is converted to UTF-8.
+type File struct {
+	Name, MediaType string
+	Content         []byte
+}
+
+// Read decodes a raw message. The text of an error is one line of ASCII, fit for an SMTP reply,
+// and trying again will not help.
+func Read(raw []byte) (m *Mail, err error) {
+	defer func() {
+		// A fault in a decoder must cost one mail, not the mailbox.
+		if recover() != nil {
+			m, err = nil, errors.New("the message's MIME structure cannot be read")
+		}
+	}()
+	return read(raw)
+}
+
+func read(raw []byte) (*Mail, error) {
+	if len(raw) > MaxSize {
+		return nil, errTooLarge
+	}
+	raw = asSent(raw)
+	if len(raw) == 0 {
+		return nil, errors.New("the message is empty")
+	}
+	var w walker
+	root, err := w.parse(raw, 0)
+	if err != nil {
+		return nil, err
+	}
+	m := fromHeader(root.Header)
+	m.Automatic = automatic(m)
+	w.report = m.Automatic != ""
+	c, err := w.walk(root, 0)
+	if err != nil {
+		return nil, err
+	}
+	m.Text, m.attached, m.Files = paragraphs(c.text, c.attached), c.attached, c.files
+	if err := checkContent(m); err != nil {
+		return nil, err
+	}
+	if m.Bounce = readBounce(m, root); m.Bounce != nil && m.Automatic == "" {
+		m.Automatic = "it is a delivery report"
+	}
+	return m, nil
+}
+
+func fromHeader(h textproto.MIMEHeader) *Mail {
+	m := &Mail{
+		Header:     h,
+		From:       addresses(h, "From"),
+		To:         addresses(h, "To"),
+		Cc:         addresses(h, "Cc"),
+		ReplyTo:    addresses(h, "Reply-To"),
+		Subject:    headerText(h.Get("Subject"), h),
+		InReplyTo:  messageIDs(h.Values("In-Reply-To")...),
+		References: messageIDs(h.Values("References")...),
+	}
+	for _, a := range addresses(h, "Delivered-To", "X-Original-To", "Envelope-To", "X-Delivered-To") {
+		m.DeliveredTo = append(m.DeliveredTo, a.Address)
+	}
+	if ids := messageIDs(h.Get("Message-Id")); len(ids) > 0 {
+		m.MessageID = ids[0]
+	}
+	m.Date, _ = mail.ParseDate(h.Get("Date"))
+	return m
+}
+
+// asSent undoes what saving a mail to a file can do to it: a byte order mark, UTF-16, CR line ends, an mbox line.
+func asSent(raw []byte) []byte {
+	if enc := wideEncoding(raw); enc != nil {
+		raw = []byte(convert(raw, enc))
+	}
+	raw = bytes.TrimPrefix(raw, []byte(byteOrderMark))
+	if !bytes.Contains(bytes.TrimRight(raw, "\r\n"), []byte("\n")) {
+		raw = bytes.ReplaceAll(bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\r")), []byte("\r"), []byte("\r\n"))
+	}
+	raw = bytes.TrimLeft(raw, " \t\r\n")
+	if rest, ok := bytes.CutPrefix(raw, []byte("From ")); ok && !bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte(":")) {
+		_, raw, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	return raw
+}

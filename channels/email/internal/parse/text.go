@@ -1,0 +1,46 @@
+package parse
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\x00", "")
+
+// paragraphs joins the texts that are not empty, with an empty line between them.
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+}
+
+// trimBlank drops the empty lines around a text, but not the indentation of its first line.
+func trimBlank(text string) string {
+	text = strings.TrimRightFunc(text, unicode.IsSpace)
+	indent := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
+	return text[strings.LastIndexByte(text[:indent], '\n')+1:]
+}
+
+// unflow joins the lines that the sender's client wrapped (RFC 3676).
+func unflow(text string, deleteSpace bool) string {
+	var out strings.Builder
+	flowing, lastDepth := false, 0
+	for line := range strings.SplitSeq(text, "\n") {
+		body := strings.TrimLeft(line, ">")
+		depth := len(line) - len(body)
+		body = strings.TrimPrefix(body, " ")
+		signature := body == "-- "
+		if !flowing || depth != lastDepth || signature || body == "" {
+			out.WriteByte('\n')
+			out.WriteString(line[:depth])
+			if depth > 0 && body != "" {
+				out.WriteByte(' ')
+			}
+		}
+		flowing, lastDepth = strings.HasSuffix(body, " ") && !signature && strings.TrimSpace(body) != "", depth
+		if flowing && deleteSpace {
+			body = body[:len(body)-1]
+		}
+		out.WriteString(body)
+	}
+	return out.String()[1:]
+}

@@ -1,0 +1,123 @@
+// Package verify decides whether a mail really comes from the domain in its From field.
+// That proves a domain, not a person.
+package verify
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"blitiri.com.ar/go/spf"
+	"github.com/emersion/go-msgauth/dkim"
+)
+
+const (
+	timeout       = 30 * time.Second // for all the DNS lookups of one mail
+	maxSignatures = 8
+)
+
+// Result is a verdict on a sender. Its Reason is one line for the operator.
+type Result struct {
+	Pass   bool
+	Reason string
+}
+
+// Verifier checks mail that comes straight from its sender's server. It is safe for concurrent use.
+type Verifier struct{ dns *net.Resolver }
+
+// New returns a Verifier that asks the DNS server at dnsAddr, or the system's resolver if that is empty.
+func New(dnsAddr string) *Verifier {
+	if dnsAddr == "" {
+		return &Verifier{dns: net.DefaultResolver}
+	}
+	if _, _, err := net.SplitHostPort(dnsAddr); err != nil {
+		dnsAddr = net.JoinHostPort(strings.Trim(dnsAddr, "[]"), "53")
+	}
+	return &Verifier{dns: &net.Resolver{
+		PreferGo: true,
+		Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, dnsAddr)
+		},
+	}}
+}
+
+// Direct passes a mail if DKIM or SPF vouches for a domain that aligns with the address from, as DMARC
+// defines it (RFC 7489), whatever policy the domain asks for and even if it publishes none.
+// An error means that DNS gave no answer for now, and the sender should try again.
+func (v *Verifier) Direct(ctx context.Context, raw []byte, from string, ip net.IP, helo, mailFrom string) (Result, error) {
+	domain := domainOf(from)
+	if domain == "" || !strings.Contains(from, "@") {
+		return Result{Reason: "the From address has no valid domain"}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	// Without the policy, only the very same domain is sure to align.
+	policy, policyErr := v.policy(ctx, domain)
+	signed, dkimErr := v.checkDKIM(ctx, raw, domain, policy.strictDKIM)
+	if signed.Pass {
+		return signed, nil
+	}
+	sent, spfErr := v.checkSPF(ctx, ip, helo, mailFrom, domain, policy.strictSPF)
+	if sent.Pass {
+		return sent, nil
+	}
+	for _, err := range []error{policyErr, dkimErr, spfErr, ctx.Err()} {
+		if err != nil {
+			return Result{}, fmt.Errorf("cannot verify %s for now: %w", domain, err)
+		}
+	}
+	return Result{Reason: signed.Reason + "; " + sent.Reason}, nil
+}
+
+func (v *Verifier) checkDKIM(ctx context.Context, raw []byte, domain string, strict bool) (Result, error) {
+	var outage failure
+	signatures, err := dkim.VerifyWithOptions(bytes.NewReader(raw), &dkim.VerifyOptions{
+		MaxVerifications: maxSignatures,
+		LookupTXT: func(name string) ([]string, error) {
+			// A signer that could not align is not worth a lookup, and its outage must delay nobody.
+			if _, signer, _ := strings.Cut(name, "._domainkey."); !aligned(domainOf(signer), domain, strict) {
+				return nil, errors.New("not aligned")
+			}
+			records, err := v.lookupTXT(ctx, name)
+			outage.set(err)
+			return records, err
+		},
+	})
+	if err != nil && !errors.Is(err, dkim.ErrTooManySignatures) {
+		signatures = nil
+	}
+	reason := "no DKIM signature aligns with " + domain
+	for _, s := range signatures {
+		signer := domainOf(s.Domain)
+		if !aligned(signer, domain, strict) {
+			continue
+		}
+		if s.Err == nil {
+			return Result{Pass: true, Reason: "DKIM passed for " + signer}, nil
+		}
+		reason = fmt.Sprintf("DKIM failed for %s: %.100q", signer, s.Err.Error())
+	}
+	return Result{Reason: reason}, outage.err
+}
+
+func (v *Verifier) checkSPF(ctx context.Context, ip net.IP, helo, mailFrom, domain string, strict bool) (Result, error) {
+	if mailFrom == "" {
+		mailFrom = "postmaster@" + helo
+	}
+	sender := domainOf(mailFrom)
+	if ip == nil || !aligned(sender, domain, strict) {
+		return Result{Reason: "the envelope sender does not align with " + domain}, nil
+	}
+	// The library splits at the first @, so a quoted local part could name another domain.
+	local := strings.ReplaceAll(mailFrom[:max(strings.LastIndexByte(mailFrom, '@'), 0)], "@", "")
+	verdict, err := spf.CheckHostWithSender(ip, helo, local+"@"+sender, spf.WithContext(ctx), spf.WithResolver(rooted{v.dns}))
+	if verdict == spf.TempError {
+		return Result{}, fmt.Errorf("looking up SPF: %w", err)
+	}
+	return Result{Pass: verdict == spf.Pass, Reason: fmt.Sprintf("SPF gave %s for %s from %s", verdict, sender, ip)}, nil
+}
