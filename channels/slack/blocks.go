@@ -1,0 +1,113 @@
+package slack
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"github.com/gateway/gateway/thread"
+)
+
+// Slack's limits on buttons.
+const (
+	maxLabel      = 75
+	maxRowButtons = 25
+)
+
+// layout returns what to post for one part of a split message. Where there are blocks, the text is for notifications.
+func layout(part thread.Message, id thread.Ref) (text string, blocks []slackapi.Block) {
+	switch {
+	case part.Card != nil:
+		return cardLayout(part, id)
+	case len(part.Choices) > 0:
+		return part.Text, choiceBlocks(part, id)
+	}
+	return part.Text, nil
+}
+
+func cardLayout(part thread.Message, id thread.Ref) (string, []slackapi.Block) {
+	card := part.Card
+	title := "Approval needed: " + visible(card.Tool)
+	if card.Outcome != "" {
+		title = "Approval request: " + visible(card.Tool)
+	}
+	blocks := []slackapi.Block{slackapi.NewHeaderBlock(plain(title, 150))}
+	if part.Text != "" {
+		blocks = append(blocks, section(part.Text))
+	}
+	var details []slackapi.MixedElement
+	if card.Requester != "" {
+		details = append(details, plain("Requested by "+visible(card.Requester), 500))
+	}
+	if card.Note != "" {
+		details = append(details, plain(visible(card.Note), 2000))
+	}
+	if !card.Expires.IsZero() && card.Outcome == "" {
+		details = append(details, formatted("Expires "+localTime(card.Expires)))
+	}
+	if len(details) > 0 {
+		blocks = append(blocks, slackapi.NewContextBlock("details", details...))
+	}
+	if card.Outcome != "" {
+		outcome := visible(card.Outcome)
+		return fit(title+"\n"+outcome, maxText), append(blocks, slackapi.NewSectionBlock(plain(outcome, maxText), nil, nil))
+	}
+	buttons := []slackapi.BlockElement{
+		button(actionApprove, "Approve", id).WithStyle(slackapi.StylePrimary),
+		button(actionDeny, "Deny", id).WithStyle(slackapi.StyleDanger),
+		button(actionExplain, "Deny with reason…", id),
+	}
+	if editable(card.Arguments) != "" {
+		buttons = append(buttons, button(actionEdit, "Edit…", id))
+	}
+	return fit(title, maxText), append(blocks, slackapi.NewActionBlock("decision", buttons...))
+}
+
+func choiceBlocks(part thread.Message, id thread.Ref) []slackapi.Block {
+	numbered := needNumbers(part.Choices)
+	buttons := make([]slackapi.BlockElement, len(part.Choices))
+	for i, choice := range part.Choices {
+		if numbered {
+			choice = strconv.Itoa(i+1) + ". " + choice
+		}
+		buttons[i] = button(actionChoose+strconv.Itoa(i), choice, id)
+	}
+	blocks := []slackapi.Block{section(part.Text)}
+	for row := range slices.Chunk(buttons, maxRowButtons) {
+		blocks = append(blocks, slackapi.NewActionBlock("choices"+strconv.Itoa(len(blocks)), row...))
+	}
+	return blocks
+}
+
+// needNumbers reports whether some choice can't be a button's label, so that the text must list them.
+func needNumbers(choices []string) bool {
+	return slices.ContainsFunc(choices, func(choice string) bool {
+		return strings.TrimSpace(choice) == "" || len(escape(choice)) > maxLabel
+	})
+}
+
+func button(action, label string, id thread.Ref) *slackapi.ButtonBlockElement {
+	return slackapi.NewButtonBlockElement(action, id.String(), plain(label, maxLabel))
+}
+
+func section(mrkdwn string) slackapi.Block {
+	return slackapi.NewSectionBlock(formatted(mrkdwn), nil, nil)
+}
+
+// formatted is verbatim, or Slack would turn a bare @here into a mention.
+func formatted(mrkdwn string) *slackapi.TextBlockObject {
+	return &slackapi.TextBlockObject{Type: slackapi.MarkdownType, Text: mrkdwn, Verbatim: true}
+}
+
+func plain(text string, limit int) *slackapi.TextBlockObject {
+	return &slackapi.TextBlockObject{Type: slackapi.PlainTextType, Text: fit(text, limit), Emoji: new(false)}
+}
+
+// localTime is shown to each reader in their own time zone.
+func localTime(at time.Time) string {
+	return fmt.Sprintf("<!date^%d^{date_short_pretty} at {time}|%s>", at.Unix(), at.UTC().Format("2 Jan 2006 15:04 MST"))
+}

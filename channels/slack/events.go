@@ -1,0 +1,183 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/thread"
+)
+
+// callback is a delivery of the Events API.
+type callback struct {
+	Type      string `json:"type"`
+	Challenge string `json:"challenge"`
+	// Shared marks a Slack Connect channel.
+	Shared bool  `json:"is_ext_shared_channel"`
+	Event  event `json:"event"`
+}
+
+type event struct {
+	Type       string    `json:"type"`
+	Subtype    string    `json:"subtype"`
+	User       string    `json:"user"`
+	Bot        string    `json:"bot_id"`
+	Team       string    `json:"team"`
+	UserTeam   string    `json:"user_team"`
+	Channel    string    `json:"channel"`
+	TS         string    `json:"ts"`
+	EventTS    string    `json:"event_ts"`
+	ThreadTS   string    `json:"thread_ts"`
+	ParentUser string    `json:"parent_user_id"`
+	Text       string    `json:"text"`
+	Edited     *struct{} `json:"edited"`
+	Files      []file    `json:"files"`
+	// Attachments are link previews, and other messages that the person forwarded.
+	Attachments []struct {
+		Forwarded bool   `json:"is_share"`
+		Author    string `json:"author_name"`
+		Text      string `json:"text"`
+	} `json:"attachments"`
+	// Changed is the message that an edit is about.
+	Changed struct {
+		User string `json:"user"`
+		Bot  string `json:"bot_id"`
+	} `json:"message"`
+}
+
+func (c *callback) actor() string { return c.Event.User }
+
+func (c *callback) handle(ctx context.Context, a *adapter) (*answer, error) {
+	switch c.Type {
+	case "url_verification":
+		return &answer{Challenge: c.Challenge}, nil
+	case "app_rate_limited":
+		a.host.Ignore(ctx, "", "Slack is dropping events: the app is over its limit of 30,000 an hour")
+		return nil, nil
+	}
+	self, err := a.identity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := &c.Event
+	if self.wrote(e.User, e.Bot) || self.wrote(e.Changed.User, e.Changed.Bot) {
+		return nil, nil // the echo of a send would bury the reasons that matter
+	}
+	if reason := e.whyIgnored(self); reason != "" {
+		a.host.Ignore(ctx, cmp.Or(e.User, e.Changed.User, e.Bot), reason)
+		return nil, nil
+	}
+	// In a shared channel, only user_team is sure to be the writer's.
+	team := e.UserTeam
+	if !c.Shared {
+		team = cmp.Or(team, e.Team, self.Team)
+	}
+	from := a.sender(ctx, self, e.User, team)
+	if e.Type == "agent_session_stopped" {
+		return nil, settled(a.host.Deliver(ctx, channels.Inbound{
+			Opened: e.conversation(self), Joined: true, Key: "stop:" + e.Channel + ":" + e.EventTS,
+			Message: thread.HumanMessage{From: from, Command: thread.CommandCancel},
+		}))
+	}
+	return nil, settled(a.deliverMessage(ctx, self, e, from))
+}
+
+// whyIgnored returns "" for an event that may be for the agent.
+func (e *event) whyIgnored(self *identity) string {
+	switch e.Type {
+	case "message", "app_mention", "agent_session_stopped":
+	default:
+		return fmt.Sprintf("the event type %.40q starts no turn", e.Type)
+	}
+	switch e.Subtype {
+	case "", "file_share", "thread_broadcast", "me_message":
+	default:
+		return fmt.Sprintf("the message subtype %.40q starts no turn", e.Subtype)
+	}
+	switch {
+	case e.Bot != "" || e.User == "USLACKBOT":
+		return "a bot wrote the message"
+	case e.Edited != nil:
+		return "an edit starts no turn"
+	case e.User == "" || e.Channel == "" || cmp.Or(e.TS, e.EventTS) == "":
+		return "the event names no user, channel or time"
+	case !e.inThread() && !e.addresses(self):
+		return "the message doesn't mention the agent"
+	}
+	return ""
+}
+
+func (e *event) inThread() bool { return e.ThreadTS != "" && e.ThreadTS != e.TS }
+
+// addresses reports whether a message is for the agent even if the agent is new to its conversation.
+func (e *event) addresses(self *identity) bool {
+	return e.Type == "app_mention" || isDirect(e.Channel) || e.ParentUser == self.User || mentions(e.Text, self.User)
+}
+
+func (e *event) conversation(self *identity) thread.Opened {
+	if isDirect(e.Channel) {
+		return self.conversation(e.User, e.ThreadTS)
+	}
+	return self.conversation(e.Channel, cmp.Or(e.ThreadTS, e.TS))
+}
+
+func (a *adapter) deliverMessage(ctx context.Context, self *identity, e *event, from thread.Sender) error {
+	in := channels.Inbound{
+		Opened: e.conversation(self),
+		// Asking for a joined thread first makes the usual message cost one append and no call to Slack.
+		Joined: e.inThread(),
+		Key:    e.Channel + ":" + e.TS,
+		Message: thread.HumanMessage{
+			From:        from,
+			Text:        a.readable(ctx, self, e.fullText()),
+			Attachments: a.attachments(ctx, e.Files),
+			Route:       map[string]string{routeChannel: e.Channel, routeTS: e.TS},
+		},
+	}
+	err := a.host.Deliver(ctx, in)
+	if !in.Joined || !isRefusal(err) || !e.addresses(self) {
+		return err
+	}
+
+	// The agent is being brought into a thread. In a DM even a guest may be answering a question.
+	if !isDirect(e.Channel) && !a.host.Admits(from) {
+		return err
+	}
+	in.Joined = false
+	past := a.history(ctx, e)
+	if isDirect(e.Channel) && len(past) > 0 && sentID(self, &past[0]) != "" {
+		// A reply under one of our messages carries on the DM, where a question may be waiting for it.
+		in.Opened = self.conversation(e.User, "")
+	} else {
+		in.Message.Earlier = a.quotes(ctx, past)
+	}
+	return a.host.Deliver(ctx, in)
+}
+
+// fullText is the message's markup, followed by whatever it forwards.
+func (e *event) fullText() string {
+	text := e.Text
+	for _, attached := range e.Attachments {
+		if attached.Forwarded && attached.Text != "" {
+			quote := escape(cmp.Or(attached.Author, "Someone")) + " wrote:\n" + attached.Text
+			text += "\n\n&gt; " + strings.ReplaceAll(quote, "\n", "\n&gt; ")
+		}
+	}
+	return text
+}
+
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*channels.Refusal](err)
+	return refused
+}
+
+// settled returns nil for the outcomes of a delivery that Slack should not repeat.
+func settled(err error) error {
+	if isRefusal(err) {
+		return nil
+	}
+	return err
+}

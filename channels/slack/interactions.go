@@ -1,0 +1,113 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/thread"
+)
+
+// The action ids of our buttons, each of which has its message's id as its value. The last two also name modals.
+const (
+	actionChoose  = "choose:" // followed by the index
+	actionApprove = "approve"
+	actionDeny    = "deny"
+	actionExplain = "deny_with_reason"
+	actionEdit    = "edit_arguments"
+)
+
+// interaction is a click or a submitted modal.
+type interaction struct {
+	Type    string `json:"type"`
+	Trigger string `json:"trigger_id"`
+	User    struct {
+		ID   string `json:"id"`
+		Team string `json:"team_id"`
+	} `json:"user"`
+	Container struct {
+		Channel  string `json:"channel_id"`
+		TS       string `json:"message_ts"`
+		ThreadTS string `json:"thread_ts"`
+	} `json:"container"`
+	Actions []struct {
+		ID    string `json:"action_id"`
+		Value string `json:"value"`
+		TS    string `json:"action_ts"`
+		Label struct {
+			Text string `json:"text"`
+		} `json:"text"`
+	} `json:"actions"`
+	View submittedView `json:"view"`
+}
+
+func (i *interaction) actor() string { return i.User.ID }
+
+func (i *interaction) handle(ctx context.Context, a *adapter) (*answer, error) {
+	switch {
+	case i.User.ID == "":
+	case i.Type == "block_actions" && len(i.Actions) > 0:
+		return nil, a.clicked(ctx, i)
+	case i.Type == "view_submission":
+		return a.submitted(ctx, i)
+	}
+	a.host.Ignore(ctx, i.User.ID, fmt.Sprintf("the interaction %.40q starts no turn", i.Type))
+	return nil, nil
+}
+
+func (a *adapter) clicked(ctx context.Context, i *interaction) error {
+	button := i.Actions[0]
+	ref, badRef := thread.ParseRef(button.Value)
+	number, isChoice := strings.CutPrefix(button.ID, actionChoose)
+	choice, badNumber := strconv.Atoi(number)
+	message := thread.HumanMessage{Route: map[string]string{routeChannel: i.Container.Channel, routeTS: i.Container.TS}}
+	switch {
+	case badRef != nil:
+	case button.ID == actionExplain, button.ID == actionEdit:
+		return a.openModal(ctx, i, button.ID, ref)
+	case button.ID == actionApprove:
+		message.Press = &thread.Press{Action: thread.ActionApprove}
+	case button.ID == actionDeny:
+		message.Press = &thread.Press{Action: thread.ActionDeny}
+	case isChoice && badNumber == nil && choice >= 0:
+		// The label on the button may have been shortened.
+		asked, err := a.host.Queued(ctx, ref)
+		if err != nil && !errors.Is(err, channels.ErrNotFound) {
+			return err
+		}
+		message.Press, message.Text = &thread.Press{Action: thread.ActionChoose, Choice: choice}, unescape(button.Label.Text)
+		if choice < len(asked.Choices) {
+			message.Text = asked.Choices[choice]
+		}
+	}
+	if message.Press == nil {
+		a.host.Ignore(ctx, i.User.ID, "the button is not one of the gateway's")
+		return nil
+	}
+	err := a.press(ctx, i, ref, "click:"+i.User.ID+":"+button.TS, message)
+	if isRefusal(err) {
+		a.tellClicker(ctx, i, "That didn't count: you aren't allowed to answer this, or it no longer exists.")
+	}
+	return settled(err)
+}
+
+func (a *adapter) press(ctx context.Context, i *interaction, ref thread.Ref, key string, message thread.HumanMessage) error {
+	self, err := a.identity(ctx)
+	if err != nil {
+		return err
+	}
+	message.From, message.Press.Message = a.sender(ctx, self, i.User.ID, i.User.Team), ref.Seq
+	return a.host.Deliver(ctx, channels.Inbound{Thread: ref.Thread, Key: key, Message: message})
+}
+
+// tellClicker explains, as best it can, a click that reached no thread and so gets no other answer.
+func (a *adapter) tellClicker(ctx context.Context, i *interaction, text string) {
+	ctx, cancel := context.WithTimeout(ctx, a.timing.lookup)
+	defer cancel()
+	if _, err := a.whisper(ctx, i.Container.Channel, i.Container.ThreadTS, i.User.ID, thread.Message{Text: text}, thread.Ref{}); err != nil {
+		a.host.Logger().Warn("could not tell a person why their click did nothing", "error", err)
+	}
+}

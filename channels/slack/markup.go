@@ -1,0 +1,107 @@
+package slack
+
+import (
+	"cmp"
+	"strings"
+)
+
+var (
+	escaper   = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	unescaper = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
+)
+
+// escape makes text unable to form a mention or a link.
+func escape(text string) string { return escaper.Replace(text) }
+
+func unescape(text string) string {
+	if !strings.Contains(text, "&") {
+		return text
+	}
+	return unescaper.Replace(text)
+}
+
+// cutMention splits text around its first mention of a user, which may carry a label.
+func cutMention(text, user string) (before, after string, found bool) {
+	opening := "<@" + user
+	for from := 0; ; {
+		at := strings.Index(text[from:], opening)
+		if at < 0 {
+			return text, "", false
+		}
+		at += from
+		from = at + len(opening)
+		if rest := text[from:]; strings.HasPrefix(rest, ">") || strings.HasPrefix(rest, "|") {
+			if _, after, found = strings.Cut(rest, ">"); !found {
+				return text, "", false
+			}
+			return text[:at], after, true
+		}
+	}
+}
+
+func mentions(text, user string) bool {
+	_, _, found := cutMention(text, user)
+	return found
+}
+
+// withoutMention drops each mention of a user, along with the punctuation and space that only served it.
+func withoutMention(text, user string) string {
+	var kept strings.Builder
+	for {
+		before, after, found := cutMention(text, user)
+		kept.WriteString(before)
+		if !found {
+			return strings.TrimSpace(kept.String())
+		}
+		if kept.Len() == 0 && (strings.HasPrefix(after, ": ") || strings.HasPrefix(after, ",")) {
+			after = after[1:]
+		}
+		if before == "" || strings.HasSuffix(before, " ") {
+			after = strings.TrimLeft(after, " \u00a0")
+		}
+		text = after
+	}
+}
+
+// decode turns Slack's markup into what the person typed. name returns "" for a user or channel that it doesn't know.
+func decode(text string, name func(id string) string) string {
+	if !strings.Contains(text, "<") {
+		return unescape(text)
+	}
+	var typed strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "<")
+		inside, after, closed := strings.Cut(rest, ">")
+		if !closed {
+			return typed.String() + unescape(text)
+		}
+		typed.WriteString(unescape(before))
+		typed.WriteString(decodeReference(inside, name))
+		text = after
+	}
+}
+
+func decodeReference(inside string, name func(id string) string) string {
+	target, label, _ := strings.Cut(unescape(inside), "|")
+	switch {
+	case target == "":
+		return label
+	case target[0] == '@', target[0] == '#':
+		if label == "" && len(target) > 1 {
+			label = name(target[1:])
+		}
+		return target[:1] + cmp.Or(label, target[1:])
+	case target[0] == '!': // @here, a user group or a date
+		return cmp.Or(label, "@"+strings.TrimPrefix(target[1:], "subteam^"))
+	case label == "" || label == target:
+		return strings.TrimPrefix(target, "mailto:")
+	}
+	// Slack links a bare host, address or number by adding a scheme.
+	if scheme, ok := strings.CutSuffix(target, label); ok {
+		switch scheme {
+		case "http://", "https://", "mailto:", "tel:":
+			return label
+		}
+	}
+	return label + " (" + target + ")"
+}

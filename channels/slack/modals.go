@@ -1,0 +1,141 @@
+package slack
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"strings"
+
+	slackapi "github.com/slack-go/slack"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/thread"
+)
+
+// modalField is both the block id and the action id of a modal's one input.
+const modalField = "input"
+
+const requestGone = "This request no longer exists."
+
+type submittedView struct {
+	ID   string `json:"id"`
+	Kind string `json:"callback_id"`
+	// Card is the id of the message whose button opened the modal.
+	Card  string `json:"private_metadata"`
+	State struct {
+		Values map[string]map[string]struct {
+			Value string `json:"value"`
+		} `json:"values"`
+	} `json:"state"`
+}
+
+// card returns nil if there is no such card.
+func (a *adapter) card(ctx context.Context, ref thread.Ref) (*thread.Card, error) {
+	message, err := a.host.Queued(ctx, ref)
+	if errors.Is(err, channels.ErrNotFound) {
+		return nil, nil
+	}
+	return message.Card, err
+}
+
+// openModal shows nothing that the card doesn't, so it needn't know whether the person may decide.
+func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, ref thread.Ref) error {
+	card, err := a.card(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if card == nil {
+		a.host.Ignore(ctx, i.User.ID, "the button's card no longer exists")
+		a.tellClicker(ctx, i, requestGone)
+		return nil
+	}
+	input := slackapi.NewPlainTextInputBlockElement(nil, modalField)
+	input.Multiline, input.MaxLength = true, maxText
+	title, label, submit, hint := "Deny with a reason", "Reason", "Deny", "The agent reads this."
+	if kind == actionEdit {
+		title, label, submit, hint = "Edit and approve", "Arguments, as JSON", "Approve", "A change resets earlier approvals."
+		input.InitialValue = editable(card.Arguments)
+	}
+	_, err = a.api.OpenViewContext(ctx, i.Trigger, slackapi.ModalViewRequest{
+		Type: slackapi.VTModal, CallbackID: kind, PrivateMetadata: ref.String(),
+		Title: plain(title, maxText), Submit: plain(submit, maxText), Close: plain("Cancel", maxText),
+		Blocks: slackapi.Blocks{BlockSet: []slackapi.Block{
+			slackapi.NewSectionBlock(plain("Tool: "+visible(card.Tool), maxText), nil, nil),
+			slackapi.NewInputBlock(modalField, plain(label, maxText), plain(hint, maxText), input),
+		}},
+	})
+	if err != nil {
+		return a.classify("views.open", err)
+	}
+	return nil
+}
+
+func (a *adapter) submitted(ctx context.Context, i *interaction) (*answer, error) {
+	ref, badRef := thread.ParseRef(i.View.Card)
+	typed := strings.TrimSpace(i.View.State.Values[modalField][modalField].Value)
+	var message thread.HumanMessage
+	switch {
+	case badRef == nil && i.View.Kind == actionExplain:
+		message = thread.HumanMessage{Text: typed, Press: &thread.Press{Action: thread.ActionDeny}}
+	case badRef == nil && i.View.Kind == actionEdit:
+		card, err := a.card(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		edit, problem := a.checkEdit(card, typed)
+		if problem != "" {
+			return modalError(problem), nil
+		}
+		message.Press = &thread.Press{Action: thread.ActionApprove, Arguments: edit}
+	default:
+		a.host.Ignore(ctx, i.User.ID, "the modal is not one of the gateway's")
+		return nil, nil
+	}
+	err := a.press(ctx, i, ref, "modal:"+i.View.ID, message)
+	if isRefusal(err) {
+		return modalError("You aren't allowed to decide this, or it no longer exists."), nil
+	}
+	return nil, err
+}
+
+// checkEdit returns the edited arguments, or none if they are as they were, so that earlier votes stand.
+func (a *adapter) checkEdit(card *thread.Card, typed string) (edit json.RawMessage, problem string) {
+	if card == nil {
+		return nil, requestGone
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, []byte(typed)); err != nil {
+		if strings.ContainsAny(typed, "“”") {
+			return nil, `This isn't valid JSON. It has curly quotes (“ ”) where JSON needs straight ones (").`
+		}
+		return nil, "This isn't valid JSON: " + err.Error()
+	}
+	if !strings.HasPrefix(typed, "{") {
+		return nil, "The arguments must be a JSON object, in braces."
+	}
+	if err := a.host.CheckArguments(card.Tool, compact.Bytes()); err != nil {
+		return nil, err.Error()
+	}
+	if sameJSON(compact.Bytes(), card.Arguments) {
+		return nil, ""
+	}
+	return compact.Bytes(), ""
+}
+
+func modalError(problem string) *answer {
+	return &answer{ResponseAction: "errors", Errors: map[string]string{modalField: clip(problem, 500)}}
+}
+
+func sameJSON(a, b []byte) bool {
+	var values [2]any
+	for i, text := range [][]byte{a, b} {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber() // large integers that differ can be equal as floats
+		if decoder.Decode(&values[i]) != nil {
+			return false
+		}
+	}
+	return reflect.DeepEqual(values[0], values[1])
+}

@@ -1,0 +1,290 @@
+package slack
+
+import (
+	"bytes"
+	"cmp"
+	"html"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+const (
+	// maxLink keeps a link well inside one part of a message. A longer one is written out as text.
+	maxLink = 1200
+	// maxNesting is where lists and quotes stop being indented further.
+	maxNesting = 8
+	// zeroWidth parts characters that Slack would read together as formatting.
+	zeroWidth = "\u200b"
+)
+
+var (
+	markdownParser = goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
+	// linkable are the only targets put in angle brackets, where "!channel" or "@U123" would notify people.
+	linkable = regexp.MustCompile(`^(?i:https?://|mailto:|tel:)[^\s\x00-\x1f]+$`)
+	entity   = regexp.MustCompile(`&#?\w+;|\\[[:punct:]]`)
+)
+
+// toMrkdwn rewrites Markdown in Slack's own format. Nothing in the result can mention anyone.
+func toMrkdwn(markdown string) string {
+	markdown = strings.Trim(strings.ReplaceAll(strings.ToValidUTF8(markdown, "\ufffd"), "\r\n", "\n"), "\n\ufeff")
+	if isProse(markdown) {
+		return strings.TrimSpace(markdown)
+	}
+	w := mrkdwnWriter{source: []byte(markdown)}
+	written := strings.TrimSpace(w.blocks(markdownParser.Parse(text.NewReader(w.source)), "\n\n"))
+	if written == "" { // all of it was markup, such as a link's definition
+		return literal(strings.TrimSpace(markdown))
+	}
+	return written
+}
+
+// isProse spots the common message that has no markup, and so needn't be parsed.
+func isProse(markdown string) bool {
+	return !strings.ContainsAny(markdown, "\n\r\t\\`*_~[<>&#@") && !strings.Contains(markdown, "://") &&
+		!strings.HasPrefix(markdown, "-") && !strings.HasPrefix(markdown, "+") && !strings.HasPrefix(markdown, " ")
+}
+
+// literal escapes text, and keeps it from opening or closing a code block.
+func literal(text string) string {
+	text = escape(text)
+	for strings.Contains(text, fence) {
+		text = strings.ReplaceAll(text, fence, "``"+zeroWidth+"`")
+	}
+	return text
+}
+
+type mrkdwnWriter struct {
+	source  []byte
+	nesting int
+	// open holds the formatting marks in force, which Slack can't nest in themselves.
+	open string
+	// bare drops all formatting, for a link's label or a table's cell.
+	bare bool
+}
+
+func (w mrkdwnWriter) blocks(parent ast.Node, separator string) string {
+	var written []string
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		if block := w.block(node); block != "" {
+			written = append(written, block)
+		}
+	}
+	return strings.Join(written, separator)
+}
+
+func (w mrkdwnWriter) block(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.Heading:
+		return w.marked(node, "*")
+	case *ast.ThematicBreak:
+		return "──────────"
+	case *ast.FencedCodeBlock, *ast.CodeBlock:
+		return codeBlock(literal(string(node.Lines().Value(w.source))))
+	case *ast.HTMLBlock:
+		raw := node.Lines().Value(w.source)
+		if node.HasClosure() {
+			raw = append(bytes.Clone(raw), node.ClosureLine.Value(w.source)...)
+		}
+		return literal(strings.TrimRight(string(raw), "\n"))
+	case *ast.Blockquote:
+		if w.nesting++; w.nesting > maxNesting {
+			return w.blocks(node, "\n")
+		}
+		return prefixed(w.blocks(node, "\n\n"), "&gt; ", "&gt; ")
+	case *ast.List:
+		return w.list(node)
+	case *gfm.Table:
+		return w.table(node)
+	}
+	return w.inlines(node)
+}
+
+func (w mrkdwnWriter) list(list *ast.List) string {
+	indent := "    "
+	if w.nesting++; w.nesting > maxNesting {
+		indent = ""
+	}
+	var items []string
+	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
+		marker := "• "
+		if list.IsOrdered() {
+			marker = strconv.Itoa(list.Start+len(items)) + ". "
+		}
+		items = append(items, prefixed(w.blocks(item, "\n"), marker, indent))
+	}
+	return strings.Join(items, "\n")
+}
+
+// table lines up the cells in a code block, since mrkdwn has no tables.
+func (w mrkdwnWriter) table(table *gfm.Table) string {
+	const maxPadding = 40
+	w.bare = true
+	width := func(cell string) int { return utf8.RuneCountInString(unescape(cell)) }
+	var rows [][]string
+	widths := map[int]int{}
+	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
+		var cells []string
+		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
+			content := w.inlines(cell)
+			widths[len(cells)] = max(widths[len(cells)], min(width(content), maxPadding))
+			cells = append(cells, content)
+		}
+		rows = append(rows, cells)
+	}
+	var lines strings.Builder
+	for _, cells := range rows {
+		for i := range cells {
+			cells[i] += strings.Repeat(" ", max(0, widths[i]-width(cells[i])))
+		}
+		lines.WriteString(strings.TrimRight(strings.Join(cells, " | "), " ") + "\n")
+	}
+	return codeBlock(lines.String())
+}
+
+func codeBlock(escaped string) string {
+	if strings.TrimSpace(escaped) == "" {
+		return ""
+	}
+	return fence + "\n" + strings.TrimRight(escaped, "\n") + "\n" + fence
+}
+
+// prefixed starts the lines of a list item or a quote, except those of code blocks, which Slack can't indent.
+func prefixed(block, first, others string) string {
+	lines := strings.Split(block, "\n")
+	if lines[0] == fence {
+		lines = append([]string{""}, lines...)
+	}
+	inCode, prefix := false, first
+	for i, line := range lines {
+		if line == fence {
+			inCode = !inCode
+		} else if !inCode {
+			lines[i], prefix = prefix+line, others
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (w mrkdwnWriter) inlines(parent ast.Node) string {
+	var written strings.Builder
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		piece := w.inline(node)
+		if strings.HasPrefix(piece, "`") && strings.HasSuffix(written.String(), "`") {
+			written.WriteString(zeroWidth)
+		}
+		written.WriteString(piece)
+	}
+	return written.String()
+}
+
+func (w mrkdwnWriter) inline(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.Text:
+		words := string(node.Value(w.source))
+		if !node.IsRaw() {
+			words = resolved(words)
+		}
+		if node.SoftLineBreak() || node.HardLineBreak() {
+			words += "\n"
+		}
+		return literal(words)
+	case *ast.String:
+		return literal(string(node.Value))
+	case *ast.RawHTML:
+		return literal(string(node.Segments.Value(w.source)))
+	case *ast.CodeSpan:
+		code := strings.ReplaceAll(w.inlines(node), "\n", " ")
+		if w.bare || strings.Contains(code, "`") {
+			return code
+		}
+		return "`" + code + "`"
+	case *ast.Emphasis:
+		if node.Level == 1 {
+			return w.marked(node, "_")
+		}
+		return w.marked(node, "*")
+	case *gfm.Strikethrough:
+		return w.marked(node, "~")
+	case *gfm.TaskCheckBox:
+		if node.IsChecked {
+			return "☑ "
+		}
+		return "☐ "
+	case *ast.Link:
+		return w.link(resolved(string(node.Destination)), w.label(node))
+	case *ast.Image:
+		return w.link(resolved(string(node.Destination)), w.label(node))
+	case *ast.AutoLink:
+		label := literal(string(node.Label(w.source)))
+		target := string(node.URL(w.source))
+		if node.AutoLinkType == ast.AutoLinkEmail {
+			target = "mailto:" + target
+		}
+		if w.bare || !linkable.MatchString(target) {
+			return label
+		}
+		return w.link(target, label)
+	}
+	return w.inlines(node)
+}
+
+// marked puts a formatting mark around each line, as Slack's marks don't span lines.
+func (w mrkdwnWriter) marked(node ast.Node, mark string) string {
+	if w.bare || strings.Contains(w.open, mark) {
+		return w.inlines(node)
+	}
+	w.open += mark
+	lines := strings.Split(w.inlines(node), "\n")
+	for i, line := range lines {
+		if line != "" {
+			lines[i] = mark + line + mark
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (w mrkdwnWriter) label(node ast.Node) string {
+	w.bare = true
+	return strings.ReplaceAll(w.inlines(node), "\n", " ")
+}
+
+// link takes a label that is already escaped.
+func (w mrkdwnWriter) link(target, label string) string {
+	written := literal(target)
+	address := escape(strings.NewReplacer("|", "%7C", "`", "%60").Replace(target))
+	canLink := !w.bare && linkable.MatchString(target) && len(address)+len(label) <= maxLink
+	switch {
+	case canLink && (label == "" || label == written):
+		return "<" + address + ">"
+	case canLink:
+		return "<" + address + "|" + label + ">"
+	case label == "" || written == "" || label == written:
+		return cmp.Or(label, written)
+	}
+	return label + " (" + written + ")"
+}
+
+// resolved replaces Markdown's backslash escapes and character references, in one pass so that neither makes the other.
+func resolved(words string) string {
+	if !strings.ContainsAny(words, `&\`) {
+		return words
+	}
+	return entity.ReplaceAllStringFunc(words, func(match string) string {
+		if match[0] == '\\' {
+			return match[1:]
+		}
+		if _, named := util.LookUpHTML5EntityByName(match[1 : len(match)-1]); !named && match[1] != '#' {
+			return match
+		}
+		return html.UnescapeString(match)
+	})
+}

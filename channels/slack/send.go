@@ -1,0 +1,166 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/thread"
+)
+
+const (
+	// metadataType marks our messages. Slack would drop one with a dot in it.
+	metadataType = "gateway_message"
+	// clockSkew is how far behind ours Slack's clock may be when we search for a message.
+	clockSkew = 5 * time.Minute
+)
+
+// A provider id is "<channel>:<ts>", which is all that chat.update needs.
+func providerID(channel, ts string) string { return channel + ":" + ts }
+
+func isEphemeral(out channels.Outbound) bool {
+	return out.OnlyFor != "" && !isUser(out.Conversation.Peer)
+}
+
+func (a *adapter) Send(ctx context.Context, out channels.Outbound) (string, error) {
+	switch {
+	case out.Replaces != "":
+		return a.rewrite(ctx, out)
+	case isEphemeral(out):
+		return a.whisper(ctx, out.Conversation.Peer, out.Conversation.Topic, out.OnlyFor, out.Message, out.ID)
+	}
+	// A user's id will do for their DM, which spares a call to learn its channel.
+	to := out.Conversation.Peer
+	if known := out.Route[routeChannel]; isUser(to) && isDirect(known) {
+		to = known
+	}
+	options := append(content(out.Message, out.ID, out.Conversation.Topic), metadata(out.ID))
+	channel, ts, err := a.api.PostMessageContext(ctx, to, options...)
+	return a.sent("chat.postMessage", channel, ts, err)
+}
+
+func (a *adapter) whisper(ctx context.Context, channel, threadTS, user string, part thread.Message, id thread.Ref) (string, error) {
+	ts, err := a.api.PostEphemeralContext(ctx, channel, user, content(part, id, threadTS)...)
+	return a.sent("chat.postEphemeral", channel, ts, err)
+}
+
+func (a *adapter) rewrite(ctx context.Context, out channels.Outbound) (string, error) {
+	channel, ts, ok := strings.Cut(out.Replaces, ":")
+	if !ok {
+		return "", permanent(fmt.Errorf("%.60q is not the id of a Slack message", out.Replaces))
+	}
+	text, blocks := layout(out.Message, out.ID)
+	if blocks == nil {
+		// Slack keeps the old blocks, buttons included, unless it is given others.
+		blocks = []slackapi.Block{section(text)}
+	}
+	_, ts, _, err := a.api.UpdateMessageContext(ctx, channel, ts,
+		slackapi.MsgOptionText(text, false), slackapi.MsgOptionBlocks(blocks...), slackapi.MsgOptionParse(false))
+	return a.sent("chat.update", channel, ts, err)
+}
+
+func content(part thread.Message, id thread.Ref, threadTS string) []slackapi.MsgOption {
+	text, blocks := layout(part, id)
+	options := append(make([]slackapi.MsgOption, 0, 6),
+		slackapi.MsgOptionText(text, false), slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl())
+	if blocks != nil {
+		options = append(options, slackapi.MsgOptionBlocks(blocks...))
+	}
+	if threadTS != "" {
+		options = append(options, slackapi.MsgOptionTS(threadTS))
+	}
+	return options
+}
+
+// sent turns the answer to a send into its result, and keeps the token's health up to date.
+func (a *adapter) sent(method, channel, ts string, err error) (string, error) {
+	if err == nil && (ts == "" || channel == "") {
+		err = errEmptyAnswer
+	}
+	if err == nil {
+		if a.rejected.CompareAndSwap(true, false) {
+			a.host.Health("api", nil)
+		}
+		return providerID(channel, ts), nil
+	}
+	failure := a.classify(method, err)
+	if badCredentials[errorCode(err)] {
+		a.rejected.Store(true)
+		a.host.Health("api", failure)
+	}
+	return "", failure
+}
+
+func metadata(id thread.Ref) slackapi.MsgOption {
+	return slackapi.MsgOptionMetadata(slackapi.SlackMetadata{EventType: metadataType, EventPayload: map[string]any{"id": id.String()}})
+}
+
+// sentID returns the id that we sent a message under, or "" if it isn't ours. Any app could copy the metadata.
+func sentID(self *identity, message *slackapi.Message) string {
+	if message.Metadata.EventType != metadataType || !self.wrote(message.User, message.BotID) {
+		return ""
+	}
+	id, _ := message.Metadata.EventPayload["id"].(string)
+	return id
+}
+
+// Check looks for the message's id in the metadata of what was posted since it was queued.
+func (a *adapter) Check(ctx context.Context, out channels.Outbound) (string, error) {
+	switch {
+	case out.Replaces != "":
+		return "", nil // rewriting twice does no harm
+	case isEphemeral(out):
+		return "", permanent(errors.New("slack keeps no record of a message that only one person sees"))
+	}
+	self, err := a.identity(ctx)
+	if err != nil {
+		return "", &channels.SendError{Kind: channels.Retry, Err: err}
+	}
+	channel, err := a.channelOf(ctx, out.Conversation, out.Route)
+	if err != nil {
+		return "", a.classify("conversations.open", err)
+	}
+	oldest := strconv.FormatInt(max(0, out.QueuedAt.Add(-clockSkew).Unix()), 10) + ".000000"
+	wanted := out.ID.String()
+	for cursor := ""; ; {
+		page, next, err := a.page(ctx, channel, out.Conversation.Topic, oldest, cursor)
+		if err != nil {
+			return "", err
+		}
+		for i := range page {
+			if sentID(self, &page[i]) == wanted {
+				return providerID(channel, page[i].Timestamp), nil
+			}
+		}
+		if next == "" || next == cursor {
+			return "", nil
+		}
+		cursor = next
+	}
+}
+
+// page reads from a thread, or from the top level of a channel.
+func (a *adapter) page(ctx context.Context, channel, threadTS, oldest, cursor string) ([]slackapi.Message, string, error) {
+	if threadTS != "" {
+		messages, _, next, err := a.api.GetConversationRepliesContext(ctx, &slackapi.GetConversationRepliesParameters{
+			ChannelID: channel, Timestamp: threadTS, Oldest: oldest, Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
+		})
+		if err != nil {
+			return nil, "", a.classify("conversations.replies", err)
+		}
+		return messages, next, nil
+	}
+	history, err := a.api.GetConversationHistoryContext(ctx, &slackapi.GetConversationHistoryParameters{
+		ChannelID: channel, Oldest: oldest, Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
+	})
+	if err != nil {
+		return nil, "", a.classify("conversations.history", err)
+	}
+	return history.Messages, history.ResponseMetaData.NextCursor, nil
+}

@@ -1,0 +1,112 @@
+// Package slack puts a Slack app behind the gateway, by the Events API or by Socket Mode.
+//
+// A channel's thread is one conversation, and so is a person's DM with the app. A DM is named by its user rather than
+// by its channel, so that it can be opened without asking Slack.
+package slack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	slackapi "github.com/slack-go/slack"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/thread"
+)
+
+// The keys of a message's route.
+const (
+	routeChannel = "channel"
+	routeTS      = "ts"
+)
+
+type adapter struct {
+	*client
+	host   channels.Host
+	timing timing
+
+	self       atomic.Pointer[identity]
+	identified chan struct{} // closed once self is set
+	rejected   atomic.Bool   // Slack refused the token on the latest send
+
+	profiles     cache[profile]
+	channelNames cache[string]
+	directs      cache[string] // the channel of each user's DM
+}
+
+var (
+	_ channels.Router    = (*adapter)(nil)
+	_ channels.Checker   = (*adapter)(nil)
+	_ channels.Fetcher   = (*adapter)(nil)
+	_ channels.Indicator = (*adapter)(nil)
+)
+
+// New returns the factory of the adapter for one Slack app.
+func New(settings config.Slack) channels.Factory {
+	return func(host channels.Host) (channels.Adapter, error) {
+		switch {
+		case settings.BotToken == "":
+			return nil, errors.New("channels.slack.bot_token is missing: copy the Bot User OAuth Token from the app's OAuth & Permissions page")
+		case settings.SigningSecret == "" && settings.AppToken == "":
+			return nil, errors.New("channels.slack needs signing_secret for the Events API, or app_token for Socket Mode")
+		}
+		return &adapter{client: newClient(settings), host: host, timing: defaultTiming, identified: make(chan struct{})}, nil
+	}
+}
+
+func (a *adapter) Run(ctx context.Context) error {
+	var group sync.WaitGroup
+	group.Go(func() { a.identify(ctx) })
+	group.Go(func() { a.sweepIndicators(ctx) })
+	if a.settings.AppToken != "" {
+		group.Go(func() { a.keepSocket(ctx) })
+	}
+	group.Wait()
+	a.transport.CloseIdleConnections()
+	return nil
+}
+
+func (a *adapter) Traits() channels.Traits { return channels.Traits{Buttons: true} }
+
+var addressForm = regexp.MustCompile(`^[UWCG][A-Z0-9]+$`)
+
+func (a *adapter) Open(ctx context.Context, address, _ string) (thread.Opened, error) {
+	id := strings.ToUpper(strings.TrimSpace(address))
+	if !addressForm.MatchString(id) {
+		return thread.Opened{}, permanent(fmt.Errorf("%.60q is not a Slack member id (U…) or channel id (C…)", address))
+	}
+	self, err := a.identity(ctx)
+	if err != nil {
+		return thread.Opened{}, &channels.SendError{Kind: channels.Retry, Err: err}
+	}
+	return self.conversation(id, ""), nil
+}
+
+func isUser(id string) bool   { return strings.HasPrefix(id, "U") || strings.HasPrefix(id, "W") }
+func isDirect(id string) bool { return strings.HasPrefix(id, "D") }
+
+// channelOf returns the id of a conversation's Slack channel, which for a DM may take asking.
+func (a *adapter) channelOf(ctx context.Context, conversation thread.Conversation, route map[string]string) (string, error) {
+	if !isUser(conversation.Peer) {
+		return conversation.Peer, nil
+	}
+	if isDirect(route[routeChannel]) {
+		return route[routeChannel], nil
+	}
+	return a.directs.get(ctx, conversation.Peer, func(ctx context.Context) (string, error) {
+		channel, _, _, err := a.api.OpenConversationContext(ctx, &slackapi.OpenConversationParameters{Users: []string{conversation.Peer}})
+		if err != nil {
+			return "", err
+		}
+		if channel == nil || channel.ID == "" {
+			return "", errEmptyAnswer
+		}
+		return channel.ID, nil
+	})
+}

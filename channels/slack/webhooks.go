@@ -1,0 +1,122 @@
+package slack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+
+	slackapi "github.com/slack-go/slack"
+)
+
+// maxBody is the most that one delivery may hold. A message has at most 40,000 characters, and comes with its blocks.
+const maxBody = 2 << 20
+
+// delivery is something that Slack sent, by a webhook or a socket.
+type delivery interface {
+	// actor is the user who caused it.
+	actor() string
+	// handle stores it. After an error it must not be acknowledged.
+	handle(ctx context.Context, a *adapter) (*answer, error)
+}
+
+// answer is what an acknowledgement can carry.
+type answer struct {
+	Challenge string `json:"challenge,omitempty"`
+	// Text is shown to the person who gave a slash command, and nobody else.
+	Text string `json:"text,omitempty"`
+	// ResponseAction and Errors keep a modal open.
+	ResponseAction string            `json:"response_action,omitempty"`
+	Errors         map[string]string `json:"errors,omitempty"`
+}
+
+func (a *adapter) Routes() map[string]http.Handler {
+	if a.settings.SigningSecret == "" {
+		return nil
+	}
+	return map[string]http.Handler{
+		"POST /slack/events":       a.webhook(parseCallback),
+		"POST /slack/interactions": a.webhook(parseInteractionForm),
+		"POST /slack/commands":     a.webhook(parseCommandForm),
+	}
+}
+
+func (a *adapter) webhook(parse func(body []byte) (delivery, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, ok := a.verified(w, r)
+		if !ok {
+			return
+		}
+		received, err := parse(body)
+		if err != nil { // a retry would be no more readable
+			a.host.Ignore(r.Context(), "", "Slack sent something unreadable to "+r.URL.Path)
+			return
+		}
+		reply, err := received.handle(r.Context(), a)
+		if err != nil {
+			a.host.Logger().Warn("could not take a delivery from Slack", "error", err)
+			http.Error(w, "not stored; try again", http.StatusServiceUnavailable)
+			return
+		}
+		if reply != nil {
+			w.Header().Set("Content-Type", "application/json")
+			_ = json.NewEncoder(w).Encode(reply) // if Slack has hung up, it tries again
+		}
+	}
+}
+
+// verified returns the body of a request that Slack signed, and refuses any other.
+func (a *adapter) verified(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
+	refuse := func(status int, reason string) ([]byte, bool) {
+		a.host.Ignore(r.Context(), "", "a request to "+r.URL.Path+" "+reason)
+		http.Error(w, "the request "+reason, status)
+		return nil, false
+	}
+	verifier, err := slackapi.NewSecretsVerifier(r.Header, string(a.settings.SigningSecret))
+	if errors.Is(err, slackapi.ErrExpiredTimestamp) {
+		return refuse(http.StatusUnauthorized, "was signed more than five minutes from this server's time")
+	} else if err != nil {
+		return refuse(http.StatusUnauthorized, "has no Slack signature")
+	}
+	body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		w.Header().Set("X-Slack-No-Retry", "1")
+		return refuse(http.StatusRequestEntityTooLarge, "is larger than 2 MiB")
+	} else if err != nil {
+		return refuse(http.StatusBadRequest, "was cut off")
+	}
+	if _, err := verifier.Write(body); err != nil || verifier.Ensure() != nil {
+		return refuse(http.StatusUnauthorized, "has a signature that doesn't match signing_secret")
+	}
+	return body, true
+}
+
+func parseCallback(body []byte) (delivery, error) { return parseJSON[callback](body) }
+
+func parseInteractionForm(body []byte) (delivery, error) {
+	form, err := url.ParseQuery(string(body))
+	if err != nil {
+		return nil, err
+	}
+	return parseJSON[interaction]([]byte(form.Get("payload")))
+}
+
+func parseCommandForm(body []byte) (delivery, error) {
+	form, err := url.ParseQuery(string(body))
+	return &command{
+		Name: form.Get("command"), Text: form.Get("text"), User: form.Get("user_id"), Team: form.Get("team_id"),
+		Channel: form.Get("channel_id"), Trigger: form.Get("trigger_id"),
+	}, err
+}
+
+// parseJSON reads into our own narrow types rather than slack-go's, which parse a body several times and fail on
+// fields that we never use.
+func parseJSON[T any, P interface {
+	*T
+	delivery
+}](text []byte) (delivery, error) {
+	received := P(new(T))
+	return received, json.Unmarshal(text, received)
+}
