@@ -1,0 +1,159 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/gateway/gateway/config"
+)
+
+// httpTool makes one request for each call.
+type httpTool struct {
+	method   string
+	address  address
+	headers  map[string]config.Secret
+	maxBytes int
+	client   *http.Client
+}
+
+func newTransport() *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		ForceAttemptHTTP2:   true,
+		TLSHandshakeTimeout: 10 * time.Second,
+		MaxIdleConnsPerHost: 32,
+		IdleConnTimeout:     30 * time.Second,
+	}
+}
+
+// newOnceTransport never sends a request twice. net/http replays a GET, or a request with an Idempotency-Key, when a
+// reused connection breaks, and HTTP/2 has retries of its own. A fresh HTTP/1 connection has neither.
+func newOnceTransport() *http.Transport {
+	transport := newTransport()
+	transport.DisableKeepAlives = true
+	transport.Protocols = new(http.Protocols)
+	transport.Protocols.SetHTTP1(true)
+	return transport
+}
+
+// followRedirect keeps headers and arguments with the server that they were meant for. It also stops where net/http
+// would turn a write into a GET, and so report a success that never happened.
+func followRedirect(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	sameServer := next.URL.Scheme == first.URL.Scheme && strings.EqualFold(next.URL.Host, first.URL.Host)
+	sameIntent := next.Method == via[len(via)-1].Method || next.Response.StatusCode == http.StatusSeeOther
+	if !sameServer || !sameIntent || len(via) > 5 {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// watchConnection sets the flag once a request has a connection. Until then the server can't have seen it.
+func watchConnection(ctx context.Context, connected *atomic.Bool) context.Context {
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+}
+
+func setHeaders(request *http.Request, headers map[string]config.Secret) {
+	for name, value := range headers {
+		text := strings.TrimSpace(string(value))
+		if strings.EqualFold(name, "Host") {
+			request.Host = text
+		}
+		request.Header.Set(name, text)
+	}
+}
+
+func (h *httpTool) run(ctx context.Context, call Call) (output, error) {
+	var connected atomic.Bool
+	request, err := h.request(watchConnection(ctx, &connected), call)
+	if err != nil {
+		return output{}, err
+	}
+	response, err := h.client.Do(request)
+	switch {
+	case err != nil && connected.Load():
+		return output{}, unsure{fmt.Errorf("the connection was lost before an answer: %w", err)}
+	case err != nil:
+		return output{}, fmt.Errorf("the request was not sent: %w", err)
+	}
+	defer response.Body.Close()
+
+	// Reading past the cap lets a secret that straddles the cut be recognised.
+	body, err := readBody(response, h.maxBytes+4096)
+	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
+	switch {
+	case response.StatusCode/100 != 2:
+		return output{}, refusal(response.StatusCode, status, body)
+	case err != nil:
+		return output{}, unsure{fmt.Errorf("%s, but the answer broke off: %w", status, err)}
+	case body.text == "":
+		return output{text: status}, nil
+	}
+	return body, nil
+}
+
+func (h *httpTool) request(ctx context.Context, call Call) (*http.Request, error) {
+	target, err := h.address.fill(call.Arguments, h.method == http.MethodGet)
+	if err != nil {
+		return nil, err
+	}
+	var body io.Reader
+	if h.method != http.MethodGet {
+		body = bytes.NewReader(call.Arguments)
+	}
+	request, err := http.NewRequestWithContext(ctx, h.method, target, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("User-Agent", "gateway")
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	setHeaders(request, h.headers)
+	if call.Key != "" {
+		request.Header.Set("Idempotency-Key", call.Key)
+	}
+	return request, nil
+}
+
+func readBody(response *http.Response, limit int) (output, error) {
+	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	var body io.Reader = response.Body
+	if charset := parameters["charset"]; !strings.EqualFold(charset, "utf-8") {
+		if encoding, err := htmlindex.Get(charset); err == nil {
+			body = encoding.NewDecoder().Reader(body)
+		}
+	}
+	data, err := io.ReadAll(io.LimitReader(body, int64(limit)+1))
+	return output{text: string(data[:min(len(data), limit)]), mediaType: mediaType, partial: len(data) > limit}, err
+}
+
+func refusal(code int, status string, body output) error {
+	if code/100 == 3 {
+		err := errors.New(status + ": the redirect was not followed; the tool's url should name the final address")
+		if code == http.StatusFound || code == http.StatusSeeOther { // these often come after the work is done
+			return unsure{err}
+		}
+		return err
+	}
+	if _, binary := sniff(body.text); !binary && strings.TrimSpace(body.text) != "" {
+		status += ": " + body.text
+	}
+	if code == http.StatusBadGateway || code == http.StatusGatewayTimeout { // a proxy lost track of the call
+		return unsure{errors.New(status)}
+	}
+	return errors.New(status)
+}

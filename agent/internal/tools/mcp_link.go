@@ -1,0 +1,144 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gateway/gateway/config"
+)
+
+const (
+	maxPages   = 100
+	maxMessage = 16 << 20
+)
+
+// link is one session with an MCP server.
+type link struct {
+	session *mcp.ClientSession
+	// ctx ends with the link, and its cause says why.
+	ctx context.Context
+	end context.CancelCauseFunc
+	// One of these two carries the session.
+	process *process
+	http    *http.Transport
+}
+
+func (s *server) connect(ctx context.Context) (*link, error) {
+	l := new(link)
+	l.ctx, l.end = context.WithCancelCause(ctx)
+	var transport mcp.Transport
+	if s.cfg.URL != "" {
+		l.http = newTransport()
+		transport = &mcp.StreamableClientTransport{
+			Endpoint: strings.TrimSpace(string(s.cfg.URL)), MaxEventSize: maxMessage,
+			HTTPClient: &http.Client{Transport: mcpTransport{l.http, s.cfg.Headers}, CheckRedirect: followRedirect},
+		}
+	} else {
+		var err error
+		if l.process, err = startProcess(s.cfg, s.secrets, s.log, l.end); err != nil {
+			return nil, l.close(err)
+		}
+		transport = &mcp.IOTransport{Reader: l.process.stdout, Writer: l.process.stdin, MaxLineLength: maxMessage}
+	}
+
+	client := mcp.NewClient(&mcp.Implementation{Name: "gateway", Version: "1"}, &mcp.ClientOptions{
+		Capabilities:           &mcp.ClientCapabilities{}, // no roots, sampling or elicitation
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { s.askToRelist() },
+	})
+	limited, cancel := context.WithTimeout(l.ctx, s.patience())
+	defer cancel()
+	session, err := client.Connect(limited, transport, nil)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer within %s", s.patience())
+	}
+	if err != nil {
+		return nil, l.close(err)
+	}
+	l.session = session
+	go func() {
+		if err := session.Wait(); err != nil {
+			l.end(fmt.Errorf("the connection broke: %w", err))
+		}
+		l.end(errors.New("the connection was closed"))
+	}()
+	return l, nil
+}
+
+// close frees the link, and returns the best account of why it ended.
+func (l *link) close(reason error) error {
+	l.end(reason)
+	if l.process != nil {
+		if exit := l.process.stop(); exit != nil {
+			reason = exit
+		}
+	}
+	if l.session != nil {
+		_ = l.session.Close() // it has already failed, or is no longer wanted
+	}
+	if l.http != nil {
+		l.http.CloseIdleConnections()
+	}
+	return reason
+}
+
+func (l *link) list(patience time.Duration) ([]*mcp.Tool, error) {
+	ctx, cancel := context.WithTimeout(l.ctx, patience)
+	defer cancel()
+	// A write to a child that has stopped reading ignores its context.
+	defer context.AfterFunc(ctx, func() {
+		if l.process != nil {
+			l.process.stdin.Close()
+		}
+	})()
+	var tools []*mcp.Tool
+	var cursor string
+	for range maxPages {
+		page, err := l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+		if err != nil {
+			return nil, fmt.Errorf("listing its tools: %w", err)
+		}
+		tools = append(tools, page.Tools...)
+		if cursor = page.NextCursor; cursor == "" {
+			return tools, nil
+		}
+	}
+	return nil, fmt.Errorf("its list of tools doesn't end after %d pages", maxPages)
+}
+
+// acceptedKey is the context key of an *atomic.Bool, which is true while an HTTP server may have taken the call.
+// The SDK's errors don't tell.
+type acceptedKey struct{}
+
+// mcpTransport adds the configured headers, and bounds what the SDK would read whole.
+type mcpTransport struct {
+	next    http.RoundTripper
+	headers map[string]config.Secret
+}
+
+func (t mcpTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx := request.Context()
+	accepted, watched := ctx.Value(acceptedKey{}).(*atomic.Bool)
+	if watched = watched && request.Method == http.MethodPost; watched {
+		ctx = watchConnection(ctx, accepted)
+	}
+	request = request.Clone(ctx)
+	setHeaders(request, t.headers)
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if watched && response.StatusCode/100 == 4 {
+		accepted.Store(false)
+	}
+	if response.StatusCode/100 != 2 || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)
+	}
+	return response, nil
+}

@@ -1,0 +1,160 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/gateway/gateway/config"
+)
+
+const (
+	firstBackoff = 250 * time.Millisecond
+	maxBackoff   = 30 * time.Second
+	// relistEvery finds a server that has hung, and changes that a server doesn't announce.
+	relistEvery = time.Minute
+)
+
+// server keeps one MCP server connected, and holds its tools.
+type server struct {
+	name    string
+	cfg     config.MCPServer
+	names   namer
+	when    *vm.Program
+	secrets secrets
+	log     *slog.Logger
+
+	state  atomic.Pointer[serverState]
+	tried  chan struct{} // closed when the first attempt has ended
+	relist chan struct{}
+}
+
+// serverState is replaced whole, and only by run.
+type serverState struct {
+	link     *link // nil while the server is down
+	err      error // why it is down
+	tools    []*Tool
+	replaced chan struct{}
+}
+
+func newServer(cfg *config.Config, name string, taken []string, log *slog.Logger) (*server, error) {
+	rules := cfg.MCP[name]
+	if (len(rules.Command) == 0) == (rules.URL == "") {
+		return nil, cfg.Errorf("mcp."+name, "needs either command or url")
+	}
+	rules.Timeout = cmp.Or(rules.Timeout, config.Duration(time.Minute))
+	if rules.Approval == nil {
+		rules.Approval = &config.Approval{By: config.Strings{"people"}, Quorum: 1, Timeout: config.Duration(7 * 24 * time.Hour)}
+	}
+	when, err := compileWhen(rules.Approval)
+	if err != nil {
+		return nil, cfg.Errorf("mcp."+name+".approval.when", "%v", err)
+	}
+	s := &server{
+		name: name, cfg: rules, names: newNamer(cfg, name, taken), when: when,
+		secrets: newSecrets(rules.URL, rules.Headers, rules.Env), log: log.With("mcp", name),
+		tried: make(chan struct{}), relist: make(chan struct{}, 1),
+	}
+	s.state.Store(&serverState{err: errors.New("not connected yet"), replaced: make(chan struct{})})
+	return s, nil
+}
+
+func (s *server) run(ctx context.Context) {
+	tried := sync.OnceFunc(func() { close(s.tried) })
+	defer tried()
+	defer s.down(errors.New("the gateway is stopping"))
+	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		link, err := s.connect(ctx)
+		if err == nil {
+			began := time.Now()
+			err = s.serve(link, tried)
+			s.down(err)
+			err = link.close(err)
+			if time.Since(began) > maxBackoff {
+				backoff = firstBackoff
+			}
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		s.down(err)
+		s.log.Warn("the MCP server is down", "error", s.secrets.describe(err), "retry_in", backoff.String())
+		tried()
+		select {
+		case <-time.After(backoff):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// serve keeps the tools current for as long as the link lasts, and returns why it ended.
+func (s *server) serve(link *link, listed func()) error {
+	for first := true; ; first = false {
+		offered, err := link.list(s.patience())
+		if err != nil {
+			return err
+		}
+		tools, problems := s.expose(offered)
+		if first {
+			s.log.Info("the MCP server is connected", "tools", len(tools))
+			for _, problem := range problems {
+				s.log.Warn(problem.Problem, "fix", problem.Fix)
+			}
+		}
+		s.publish(serverState{link: link, tools: tools})
+		listed()
+		select {
+		case <-s.relist:
+		case <-time.After(relistEvery):
+		case <-link.ctx.Done():
+			return context.Cause(link.ctx)
+		}
+	}
+}
+
+// patience bounds starting and listing. It is no shorter than a call, since a server may do one thing at a time.
+func (s *server) patience() time.Duration { return max(time.Duration(s.cfg.Timeout), 30*time.Second) }
+
+func (s *server) askToRelist() {
+	select {
+	case s.relist <- struct{}{}:
+	default:
+	}
+}
+
+func (s *server) down(err error) {
+	s.publish(serverState{err: errors.New(s.secrets.describe(err)), tools: s.state.Load().tools})
+}
+
+func (s *server) publish(next serverState) {
+	next.replaced = make(chan struct{})
+	close(s.state.Swap(&next).replaced)
+}
+
+// await returns a live link, waiting briefly for one.
+func (s *server) await(ctx context.Context) (*link, error) {
+	ctx, cancel := context.WithTimeout(ctx, min(5*time.Second, time.Duration(s.cfg.Timeout)/2))
+	defer cancel()
+	for {
+		state := s.state.Load()
+		reason := state.err
+		if state.link != nil {
+			if reason = context.Cause(state.link.ctx); reason == nil {
+				return state.link, nil
+			}
+		}
+		select {
+		case <-state.replaced:
+		case <-ctx.Done():
+			return nil, fmt.Errorf("the MCP server %s is down, so the call was not made: %s", s.name, reason.Error())
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/diagnosis"
+)
+
+// expose turns what a server offers into tools, sorted by name, and says what is amiss with the offer.
+// A server's own hints about a tool are ignored: only the operator can exempt it.
+func (s *server) expose(offered []*mcp.Tool) (tools []*Tool, problems []diagnosis.Finding) {
+	warn := func(problem, fix string) {
+		problems = append(problems, diagnosis.Finding{Problem: brief(problem), Fix: fix, Warning: true})
+	}
+	var names []string
+	for _, offer := range offered {
+		if offer == nil || slices.Contains(names, offer.Name) {
+			continue
+		}
+		names = append(names, offer.Name)
+		if len(s.cfg.Tools) > 0 && !covers(s.cfg.Tools, offer.Name) {
+			continue
+		}
+		schema, err := offeredSchema(offer)
+		if err != nil {
+			warn(fmt.Sprintf("the tool %q is left out: %v", offer.Name, err), "Report its input schema to the server's authors.")
+			continue
+		}
+		tools = append(tools, s.tool(offer, schema))
+	}
+	for _, rule := range []struct {
+		key  string
+		list config.Strings
+	}{{"tools", s.cfg.Tools}, {"exempt", s.cfg.Exempt}, {"idempotent", s.cfg.Idempotent}} {
+		for _, wanted := range rule.list {
+			if wanted != "*" && !slices.Contains(names, wanted) {
+				warn(fmt.Sprintf("the server has no tool %q", wanted),
+					brief(fmt.Sprintf("Correct mcp.%s.%s. The server offers: %s.", s.name, rule.key, strings.Join(names, ", "))))
+			}
+		}
+	}
+	slices.SortFunc(tools, func(a, b *Tool) int { return cmp.Compare(a.Name, b.Name) })
+	return tools, problems
+}
+
+func (s *server) tool(offer *mcp.Tool, schema *Schema) *Tool {
+	tool := &Tool{
+		Name: s.names.of(offer.Name), Description: s.secrets.hide(cmp.Or(offer.Description, offer.Title)), Schema: schema,
+		Idempotent: covers(s.cfg.Idempotent, offer.Name), For: audience(s.cfg.For),
+		timeout: time.Duration(s.cfg.Timeout), maxBytes: cmp.Or(s.cfg.MaxResultBytes, defaultMaxBytes), secrets: s.secrets,
+		run: func(ctx context.Context, call Call) (output, error) { return s.call(ctx, offer.Name, call) },
+	}
+	if !covers(s.cfg.Exempt, offer.Name) {
+		tool.Approval, tool.when = s.cfg.Approval, s.when
+	}
+	return tool
+}
+
+// covers reports whether a list in the configuration names a tool, by the server's own name for it.
+func covers(list []string, tool string) bool {
+	return slices.Contains(list, "*") || slices.Contains(list, tool)
+}
+
+// offeredSchema leaves validation to the server where Go can't do it, as with a pattern that looks ahead.
+func offeredSchema(offer *mcp.Tool) (*Schema, error) {
+	text, err := json.Marshal(offer.InputSchema)
+	if err != nil {
+		return nil, err
+	}
+	if schema, err := NewSchema(text); err == nil {
+		return schema, nil
+	}
+	anyObject, err := NewSchema(json.RawMessage(`{"type":"object"}`))
+	if err != nil {
+		return nil, err
+	}
+	anyObject.text, err = objectSchema(text)
+	return anyObject, err
+}
+
+// namer gives a server's tools the names that the model sees. A name depends on the configuration alone, never on
+// what else is offered, so a call approved last week reaches the same tool on any replica.
+type namer struct {
+	server string
+	taken  []string
+	// foreign are the prefixes of servers whose names extend this one's, as git_hub does git's.
+	foreign []string
+}
+
+func newNamer(cfg *config.Config, server string, taken []string) namer {
+	n := namer{server: server, taken: slices.Clone(taken)}
+	for other := range cfg.MCP {
+		n.taken = append(n.taken, other)
+		if strings.HasPrefix(other, server+"_") {
+			n.foreign = append(n.foreign, other+"_")
+		}
+	}
+	return n
+}
+
+var unsafeInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
+
+func (n namer) of(tool string) string {
+	name := n.server + "_" + tool
+	foreign := slices.ContainsFunc(n.foreign, func(start string) bool { return strings.HasPrefix(name, start) })
+	if safeName.MatchString(name) && !foreign && !slices.Contains(n.taken, name) {
+		return name
+	}
+	sum := sha256.Sum256([]byte(n.server + "\x00" + tool))
+	return fmt.Sprintf("%.55s_%x", unsafeInName.ReplaceAllString(name, "_"), sum[:4])
+}
