@@ -1,0 +1,102 @@
+// Package model calls OpenAI-compatible servers, through Chat Completions or Responses.
+package model
+
+import (
+	"encoding/base64"
+	"encoding/json"
+)
+
+// Request is what a model is asked, in a form that suits both APIs.
+type Request struct {
+	Messages []Message
+	Tools    []Tool
+}
+
+// Role says who speaks in a message.
+type Role string
+
+// The roles of messages.
+const (
+	RoleSystem    Role = "system"
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one turn of a request.
+type Message struct {
+	Role Role
+	Text string
+	// Images belong to a user message. A model that can't read them is sent the text alone.
+	Images []Image
+	// Reasoning and Calls belong to an assistant message.
+	Reasoning string
+	Calls     []Call
+	// CallID names the call that a tool message answers.
+	CallID string
+	// Opaque is what the provider needs back with an assistant message.
+	Opaque json.RawMessage
+	// Model is the configured name of the model that wrote the message. No other is sent its Opaque or Reasoning.
+	Model string
+}
+
+// Image is a picture in a user message.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+func (i Image) url() string {
+	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
+}
+
+// Call is one tool call of an assistant message.
+type Call struct {
+	ID   string
+	Name string
+	// Arguments is a JSON object.
+	Arguments string
+}
+
+// Tool is something that the model may call.
+type Tool struct {
+	Name, Description string
+	// Parameters is a JSON Schema. Without one the tool takes no arguments.
+	Parameters json.RawMessage
+}
+
+var noParameters = json.RawMessage(`{"type":"object","properties":{}}`)
+
+func (t Tool) schema() json.RawMessage {
+	if len(t.Parameters) == 0 {
+		return noParameters
+	}
+	return t.Parameters
+}
+
+// opaque is the stored form of a response's provider data.
+type opaque struct {
+	// Model is the server's name for the model, since a configured name can be pointed at another.
+	Model string `json:"model"`
+
+	// ReasoningIn is where a chat server put its reasoning, if not in reasoning_content.
+	ReasoningIn      string          `json:"reasoning_in,omitempty"`
+	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
+	Extra            json.RawMessage `json:"extra_content,omitempty"`
+	// CallExtras holds each call's extra_content, in order.
+	CallExtras []json.RawMessage `json:"call_extras,omitempty"`
+
+	// Items is the output of a Responses call.
+	Items []json.RawMessage `json:"items,omitempty"`
+}
+
+// own returns the reasoning and provider data of a message, as far as this endpoint may be sent them.
+func (e *endpoint) own(m Message) (reasoning string, data opaque) {
+	if m.Model != e.name {
+		return "", opaque{}
+	}
+	if len(m.Opaque) > 0 && (json.Unmarshal(m.Opaque, &data) != nil || data.Model != e.Name) {
+		return "", opaque{}
+	}
+	return m.Reasoning, data
+}

@@ -1,0 +1,104 @@
+package render
+
+import (
+	"slices"
+	"sort"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/gateway/gateway/agent/internal/model"
+	"github.com/gateway/gateway/agent/internal/texts"
+)
+
+// leastItem is the size below which an item is better left out than trimmed further.
+const leastItem = 300
+
+// fit renders items within room. It trims the longest to one common size, and only then leaves out the oldest.
+func (b *Builder) fit(r Renderer, items []Item, room int) []model.Message {
+	render := func(items []Item, size int) []model.Message { return r.Render(Transcript{b.trim(items, size)}) }
+	fits := func(items []Item, size int) bool { return sizeOf(render(items, size)) <= room }
+
+	if !fits(items, leastItem) {
+		all := items
+		// Half of the room is kept free, so that what stays can be shown at some length.
+		dropped := sort.Search(len(all), func(n int) bool { return sizeOf(render(b.omit(all, n), leastItem)) <= room/2 })
+		if items = b.omit(all, min(dropped, len(all)-1)); !fits(items, leastItem) {
+			items = b.omit(all, len(all))
+		}
+	}
+	// The search is in coarse steps, since each renders everything.
+	step := max(room/256, 1)
+	steps := sort.Search(room/step, func(n int) bool { return !fits(items, leastItem+(n+1)*step) })
+	return render(items, leastItem+steps*step)
+}
+
+// omit replaces the events among the first n items by a notice. Results go with their step.
+func (b *Builder) omit(items []Item, n int) []Item {
+	head := 0
+	for head < len(items) && items[head].seq == 0 {
+		head++
+	}
+	for n < len(items) && items[n].CallID != "" {
+		n++
+	}
+	if n <= head {
+		return items
+	}
+	notice := Item{Kind: KindNotice, Text: b.texts.Get(texts.PromptOmitted, "count", strconv.Itoa(n-head))}
+	return slices.Concat(items[:head], []Item{notice}, items[n:])
+}
+
+// trim returns the items with no part of any larger than size.
+func (b *Builder) trim(items []Item, size int) []Item {
+	items = slices.Clone(items)
+	pictures := size / model.ImageSize * 4 // the newest are kept
+	for i := range slices.Backward(items) {
+		item := &items[i]
+		item.Text = b.clip(item.Text, size)
+		if pictures -= len(item.Images); len(item.Images) > 0 && pictures < 0 {
+			item.Images, item.Fields = nil, append(slices.Clip(item.Fields), Field{"content", "not shown"})
+		}
+		if item.Kind == KindStep && item.Step.Size() > size {
+			item.Step = b.trimStep(item.Step, size)
+		}
+	}
+	return items
+}
+
+func (b *Builder) trimStep(m model.Message, size int) model.Message {
+	// Provider data is whole or nothing, and vouches only for the message as it was.
+	m.Text, m.Reasoning, m.Opaque, m.Calls = b.clip(m.Text, size), "", nil, slices.Clone(m.Calls)
+	for i, call := range m.Calls {
+		if model.TextSize(call.Arguments) > size {
+			m.Calls[i].Arguments = object("trimmed", b.clip(call.Arguments, size/2))
+		}
+	}
+	return m
+}
+
+// clip shortens text to size by taking out its middle, since both ends tend to matter, and says so in its place.
+func (b *Builder) clip(text string, size int) string {
+	if len(text)*model.MaxByteSize <= size || (len(text) <= size && model.TextSize(text) <= size) {
+		return text
+	}
+	mark := func(n int) string { return b.texts.Get(texts.PromptTrimmed, "bytes", strconv.Itoa(n)) }
+	left := max(size-model.TextSize(mark(len(text))), 0)
+	start, end := 0, len(text)
+	for budget := left * 3 / 4; start < end; start++ {
+		if budget -= model.TextSize(text[start : start+1]); budget < 0 {
+			break
+		}
+	}
+	for budget := left / 4; end > start; end-- {
+		if budget -= model.TextSize(text[end-1 : end]); budget < 0 {
+			break
+		}
+	}
+	for start > 0 && !utf8.RuneStart(text[start]) {
+		start--
+	}
+	for end < len(text) && !utf8.RuneStart(text[end]) {
+		end++
+	}
+	return text[:start] + mark(end-start) + text[end:]
+}

@@ -1,0 +1,148 @@
+package render
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/thread"
+)
+
+const maxFieldBytes = 120
+
+// appendInput adds the items for an event other than a step. Most events have none.
+func (d *draft) appendInput(items []Item, event thread.Event, handled thread.Handling) []Item {
+	add := func(kind Kind, text string, fields ...string) []Item {
+		return append(items, Item{Kind: kind, Fields: d.fields(fields...), Text: strings.TrimSpace(d.redact(text)), seq: event.Seq})
+	}
+	switch data := event.Data.(type) {
+	case *thread.HumanMessage:
+		if handled == thread.AsAnswer {
+			return add(KindNotice, d.texts.Get(texts.PromptRelayedAnswer, "text", d.redact(data.Text)), d.sender(event, data)...)
+		}
+		if handled == "" && !data.Guest {
+			return d.appendMessage(items, event, data)
+		}
+	case *thread.Trigger:
+		text := d.redact(data.Text)
+		if data.Body != "" {
+			text = d.texts.Get(texts.PromptTriggerBody, "text", text, "body", d.clip(d.redact(data.Body), d.room/2))
+		}
+		return add(KindTrigger, text, "name", data.Name, "source", data.Source, "time", d.localTime(event.At, data.Timezone))
+	case *thread.ReminderDue:
+		var next string
+		if !data.Next.IsZero() {
+			next = d.localTime(data.Next, data.Timezone)
+		}
+		return add(KindReminder, data.Message, "id", data.Call, "time", d.localTime(event.At, data.Timezone), "next", next)
+	case *thread.ToolResult, *thread.Error:
+		return append(items, d.result(event))
+	case *thread.RunEnded:
+		return add(KindNotice, d.texts.Get(texts.PromptRunEnded, "limit", data.Limit, "detail", data.Detail))
+	case *thread.Stopped:
+		return add(KindNotice, d.texts.Get(texts.PromptStopped))
+	case *thread.MessageFailed:
+		if data.To != "" {
+			return add(KindNotice, d.texts.Get(texts.PromptSendFailedTo, "to", data.To, "reason", data.Reason))
+		}
+		return add(KindNotice, d.texts.Get(texts.PromptSendFailed, "reason", data.Reason))
+	case *thread.OperatorMessage:
+		return add(KindNotice, d.texts.Get(texts.PromptOperator, "text", d.redact(data.Text)), "by", data.By)
+	case *thread.ContactRequested:
+		// A card's code and link decide an approval, so the model never sees them.
+		if card := data.Message.Card; card != nil {
+			return add(KindNotice, d.texts.Get(texts.PromptRelayedCard, "tool", card.Tool), "for", data.Asker)
+		}
+		return add(KindNotice, d.texts.Get(texts.PromptRelayed, "text", d.redact(data.Message.Text)), "for", data.Asker)
+	}
+	return items
+}
+
+func (d *draft) appendMessage(items []Item, event thread.Event, m *thread.HumanMessage) []Item {
+	for _, quote := range m.Earlier {
+		items = append(items, Item{Kind: KindQuote, Fields: d.fields("from", quote.From), Text: d.redact(quote.Text), seq: event.Seq})
+	}
+	text := d.redact(m.Text)
+	if m.Subject != "" {
+		text = d.texts.Get(texts.PromptSubject, "subject", oneLine(d.redact(m.Subject)), "text", text)
+	}
+	if text == "" {
+		text = d.texts.Get(texts.PromptNoText)
+	}
+	items = append(items, Item{Kind: KindMessage, Fields: d.fields(d.sender(event, m)...), Text: text, seq: event.Seq})
+	for _, a := range m.Attachments {
+		item := Item{Kind: KindAttachment, seq: event.Seq}
+		var size string
+		if a.Size > 0 {
+			size = strconv.FormatInt(a.Size, 10)
+		}
+		content := ""
+		if item.Text, item.Images = d.content(a); item.Text == "" && item.Images == nil {
+			content = "not shown"
+		}
+		item.Fields = d.fields("name", a.Name, "type", a.MediaType, "bytes", size, "content", content)
+		items = append(items, item)
+	}
+	return items
+}
+
+// sender returns the names and values of a message's fields.
+func (d *draft) sender(event thread.Event, m *thread.HumanMessage) []string {
+	person, verified := m.From.Person, ""
+	if m.From.Unverified {
+		person, verified = "", "unverified"
+	}
+	return []string{"from", m.From.Label(), "person", person, "identity", verified,
+		"channel", cmp.Or(m.Channel, m.From.Channel), "time", d.localTime(event.At, m.From.Timezone)}
+}
+
+// result shows a tool_result or an error. One result never takes more than half of the room.
+func (d *draft) result(event thread.Event) Item {
+	item := Item{seq: event.Seq}
+	switch data := event.Data.(type) {
+	case *thread.ToolResult:
+		item.Kind, item.Fields, item.Text = KindResult, d.fields("id", data.Call, "tool", data.Tool), d.redact(data.Result)
+		if data.Unknown {
+			item.Text = strings.TrimSpace(d.texts.Get(texts.PromptUnknownResult, "result", item.Text))
+		}
+	case *thread.Error:
+		item.Kind, item.Fields = KindError, d.fields("id", data.Call, "tool", data.Tool)
+		item.Text = d.texts.Get(texts.PromptError, "message", d.redact(data.Message))
+	}
+	if strings.TrimSpace(item.Text) == "" {
+		item.Text = d.texts.Get(texts.PromptEmptyResult)
+	}
+	item.Text = d.clip(item.Text, d.room/2)
+	return item
+}
+
+// fields makes short, redacted, one-line fields from pairs of name and value, and leaves out the empty ones.
+func (d *draft) fields(pairs ...string) []Field {
+	fields := make([]Field, 0, len(pairs)/2)
+	for i := 0; i < len(pairs); i += 2 {
+		name, value := pairs[i], pairs[i+1]
+		if value == "" {
+			continue
+		}
+		// A pattern for card or phone numbers must not garble what the gateway itself wrote.
+		if name != "time" && name != "next" && name != "id" {
+			value = d.redact(value)
+		}
+		if value = oneLine(value); len(value) > maxFieldBytes {
+			value = strings.ToValidUTF8(value[:maxFieldBytes], "") + "…"
+		}
+		fields = append(fields, Field{name, value})
+	}
+	return fields
+}
+
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || r == '\u2028' || r == '\u2029' {
+			return ' '
+		}
+		return r
+	}, text)
+}
