@@ -24,6 +24,8 @@ type Config struct {
 	Tools    map[string]Tool      `yaml:"tools"`
 	MCP      map[string]MCPServer `yaml:"mcp"`
 	Triggers map[string]Trigger   `yaml:"triggers"`
+
+	source source
 }
 
 // Admin is the port of the admin API, the metrics and the console.

@@ -1,0 +1,188 @@
+package config
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The words that lists of people take, beside names and addresses.
+const (
+	wordPeople    = "people"
+	wordWorkspace = "workspace"
+	wordRequester = "requester"
+	wordAnyone    = "anyone"
+)
+
+var (
+	words         = []string{wordPeople, wordWorkspace, wordRequester, wordAnyone}
+	personName    = regexp.MustCompile(`^\pL[\pL\pM\pN_.' -]*$`)
+	mailPattern   = regexp.MustCompile(`^[^@\s]+@[^@\s]+$`)
+	numberPattern = regexp.MustCompile(`^\+\d+\*$`)
+)
+
+func (l *loader) checkPeople() {
+	people := make(map[string]Person, len(l.People))
+	for _, name := range keys(l.People) {
+		p, lower := l.People[name], strings.ToLower(name)
+		if _, taken := people[lower]; taken {
+			l.fail("people."+name, "two people have this key, in different letter case; rename one")
+		}
+		p.Name = cmp.Or(p.Name, name)
+		people[lower] = p
+	}
+	l.People = people
+
+	owners := map[[2]string]string{}
+	each("people", l.People, func(key, name string, p *Person) {
+		l.checkPersonName(key, name)
+		l.checkAddresses(key, p, func(key, channel, address string) {
+			if owner, taken := owners[[2]string{channel, address}]; taken && owner != name {
+				l.fail(key, "%q also belongs to %s; an address must tell who wrote", address, owner)
+			}
+			owners[[2]string{channel, address}] = name
+		})
+		p.Timezone = l.timezone(key+".timezone", p.Timezone)
+		for i := range p.Via {
+			p.Via[i] = l.via(index(key+".via", i), p.Via[i])
+		}
+		for i, group := range p.Groups {
+			group = strings.ToLower(group)
+			l.checkPersonName(index(key+".groups", i), group)
+			if _, taken := l.People[group]; taken {
+				l.fail(index(key+".groups", i), "%q is also a person's key; rename the group", group)
+			}
+			p.Groups[i], l.groups[group] = group, append(l.groups[group], name)
+		}
+	})
+}
+
+func (l *loader) checkPersonName(key, name string) {
+	if slices.Contains(words, name) {
+		l.fail(key, "%q has its own meaning in lists of people; choose another name", name)
+	} else if !personName.MatchString(name) {
+		l.fail(key, "%q won't do as a name; start with a letter, and go on with letters, digits, dots, - and _", name)
+	}
+}
+
+func (l *loader) checkAddresses(key string, p *Person, claim func(key, channel, address string)) {
+	if p.Slack != "" {
+		id, ok := slackID(strings.Trim(p.Slack, "<@>"), "UWB")
+		if !ok {
+			l.fail(key+".slack", "%q is not a member id such as U012AB3CD; use Copy member ID in their Slack profile", p.Slack)
+		}
+		p.Slack = id
+		claim(key+".slack", "slack", id)
+	}
+	for i := range p.Email {
+		p.Email[i] = l.mailbox(index(key+".email", i), p.Email[i])
+		claim(index(key+".email", i), "email", p.Email[i])
+	}
+	if p.Phone != "" {
+		p.Phone = l.phone(key+".phone", p.Phone)
+		claim(key+".phone", "sms", p.Phone)
+	}
+	each(key+".addresses", p.Addresses, func(key, channel string, address *string) {
+		if slices.Contains(builtInChannels, channel) {
+			l.fail(key, "this is for custom channels; use the person's slack, email or phone key")
+		}
+		claim(key, channel, *address)
+	})
+}
+
+// names are those of every person and group.
+func (l *loader) names() []string { return append(keys(l.People), keys(l.groups)...) }
+
+// checkList normalises a list of people in place, so that matching needs only simple comparison.
+func (l *loader) checkList(key string, list Strings) {
+	for i := range list {
+		list[i] = l.listEntry(index(key, i), list[i])
+	}
+}
+
+// checkAdmission is checkList for the lists that judge a requester, and so can't refer to one.
+func (l *loader) checkAdmission(key string, list Strings) {
+	l.checkList(key, list)
+	if i := slices.Index(list, wordRequester); i >= 0 {
+		l.fail(index(key, i), "requester has no meaning here; name who is meant, or write anyone")
+	}
+}
+
+func (l *loader) listEntry(key, text string) string {
+	lower := strings.ToLower(text)
+	if l.isName(lower) || slices.Contains(words, lower) {
+		return lower
+	}
+	if id, ok := slackID(text, "UWB"); ok {
+		return id
+	}
+	if strings.HasPrefix(lower, "@") && strings.Contains(lower, ".") {
+		lower = "*" + lower
+	}
+	switch {
+	case mailPattern.MatchString(lower) && strings.Contains(lower, "*"), numberPattern.MatchString(lower):
+		return lower
+	case strings.Contains(lower, "*"):
+		l.fail(key, `%q is not a pattern such as "*@example.com"; to admit everybody, write anyone`, text)
+	case strings.Index(lower, "@") > 0:
+		return l.mailbox(key, text)
+	case phoneLike.MatchString(text):
+		return l.phone(key, text)
+	default:
+		l.fail(key, "%q is not a person, a group or an address; %s", text, suggest(text, append(l.names(), words...)))
+	}
+	return text
+}
+
+func (l *loader) isName(name string) bool {
+	_, isPerson := l.People[name]
+	return isPerson || l.groups[name] != nil
+}
+
+// members returns the keys of the people in the directory whom a normalised entry stands for.
+func (l *loader) members(entry string) (names []string) {
+	matches := func(address string) bool {
+		ok, _ := path.Match(entry, address)
+		return ok && address != "" || entry == address
+	}
+	for name, p := range l.People {
+		if entry == wordPeople || entry == name || slices.Contains(p.Groups, entry) ||
+			matches(p.Slack) || matches(p.Phone) || slices.ContainsFunc(p.Email, matches) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// target checks whom to write to: a person, a group or a Slack channel.
+func (l *loader) target(key, to string) string {
+	if !l.require(key, to, "a person, a group or slack:CHANNEL_ID") {
+		return to
+	}
+	lower := strings.ToLower(to)
+	if !strings.HasPrefix(lower, "slack:") {
+		return l.resolve(key, "a person, a group or slack:CHANNEL_ID", lower, l.names())
+	}
+	id, ok := slackID(strings.TrimSpace(to[strings.Index(to, ":")+1:]), "CGD")
+	if !ok {
+		l.fail(key, "%q needs a channel's id, like slack:C012AB3CD; it is at the foot of the channel's details in Slack", to)
+	} else if l.Channels.Slack == nil {
+		l.fail(key, "this is a Slack channel, and Slack is off; add channels.slack")
+	}
+	return "slack:" + id
+}
+
+// via checks the name of a channel. It may be one that is off, since the next is then tried.
+func (l *loader) via(key, name string) string {
+	if name == "" {
+		return ""
+	}
+	known := slices.Concat(builtInChannels, keys(l.Channels.Custom))
+	for _, p := range l.People {
+		known = append(known, keys(p.Addresses)...)
+	}
+	slices.Sort(known)
+	return l.resolve(key, "a channel", name, slices.Compact(known))
+}

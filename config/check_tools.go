@@ -1,0 +1,217 @@
+package config
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr"
+	"github.com/google/jsonschema-go/jsonschema"
+	"golang.org/x/net/http/httpguts"
+)
+
+var (
+	// placeholder is where an argument goes in a tool's URL.
+	placeholder = regexp.MustCompile(`\{([^{}]*)\}`)
+	schemaTypes = []string{"object", "array", "string", "number", "integer", "boolean", "null"}
+)
+
+func (l *loader) checkTools() {
+	each("tools", l.Tools, func(key, name string, t *Tool) {
+		l.checkToolName(key, name)
+		l.checkAdmission(key+".for", t.For)
+		l.positive(key+".timeout", int64(t.Timeout))
+		l.positive(key+".max_result_bytes", int64(t.MaxResultBytes))
+		l.checkParameters(key+".parameters", t.Parameters)
+		if t.HTTP != nil {
+			l.checkHTTP(key, t)
+		}
+		if t.Approval != nil {
+			l.checkApproval(key+".approval", t.Approval)
+		}
+	})
+	each("mcp", l.MCP, l.checkMCP)
+}
+
+// parameterSchema is empty where there are no parameters, or bad ones.
+func parameterSchema(parameters JSON) *jsonschema.Schema {
+	var schema jsonschema.Schema
+	if json.Unmarshal(parameters, &schema) != nil {
+		return &jsonschema.Schema{}
+	}
+	return &schema
+}
+
+func (l *loader) checkParameters(key string, parameters JSON) {
+	if parameters == nil {
+		return
+	}
+	var schema jsonschema.Schema
+	err := json.Unmarshal(parameters, &schema)
+	if err == nil {
+		_, err = schema.Resolve(nil)
+	}
+	switch {
+	case err != nil:
+		l.fail(key, "not a JSON Schema (%v); write it like {type: object, properties: {tag: {type: string}}}", err)
+	case schema.Type != "object":
+		l.fail(key, "arguments are an object; write type: object, and list them under properties")
+	default:
+		l.checkSchemaTypes(key, &schema)
+	}
+}
+
+// checkSchemaTypes catches a type such as int, which no argument would ever satisfy.
+func (l *loader) checkSchemaTypes(key string, schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	if schema.Type != "" && !slices.Contains(schemaTypes, schema.Type) {
+		l.fail(key+".type", "%q is not a JSON Schema type; choose from %s", schema.Type, strings.Join(schemaTypes, ", "))
+	}
+	l.checkSchemaTypes(key+".items", schema.Items)
+	for _, name := range keys(schema.Properties) {
+		l.checkSchemaTypes(key+".properties."+name, schema.Properties[name])
+	}
+}
+
+func (l *loader) checkHTTP(key string, t *Tool) {
+	at, url := key+".http.url", string(t.HTTP.URL)
+	if _, rest, _ := strings.Cut(url, "://"); strings.Contains(rest[:strings.IndexAny(rest+"/", "/?")], "{") {
+		l.fail(at, "the model may not choose the host; put {name} only in the path or the query")
+	}
+	t.HTTP.URL = Secret(l.httpURL(at, url))
+	properties := keys(parameterSchema(t.Parameters).Properties)
+	for _, m := range placeholder.FindAllStringSubmatch(url, -1) {
+		if safeName.MatchString(m[1]) && !slices.Contains(properties, m[1]) {
+			l.fail(at, "{%s} is not one of the tool's parameters; %s", m[1], suggest(m[1], properties))
+		}
+	}
+	l.checkHeaders(key+".http.headers", t.HTTP.Headers)
+}
+
+func (l *loader) checkHeaders(key string, headers map[string]Secret) {
+	for _, name := range keys(headers) {
+		if before, _, joined := strings.Cut(name, ":"); joined { // what follows may be a secret
+			l.fail(child(key, before), "put a space after the colon")
+			continue
+		}
+		l.checkHeaderName(child(key, name), name)
+		if !httpguts.ValidHeaderFieldValue(string(headers[name])) {
+			l.fail(child(key, name), "a header's value can't hold a line break or a control character")
+		}
+	}
+}
+
+func (l *loader) checkHeaderName(key, name string) {
+	if !httpguts.ValidHeaderFieldName(name) {
+		l.fail(key, "not the name of an HTTP header; use letters, digits and -")
+	}
+}
+
+func (l *loader) checkMCP(key, name string, s *MCPServer) {
+	l.checkToolName(key, name)
+	l.checkAdmission(key+".for", s.For)
+	l.positive(key+".timeout", int64(s.Timeout))
+	l.positive(key+".max_result_bytes", int64(s.MaxResultBytes))
+	l.checkHeaders(key+".headers", s.Headers)
+	switch {
+	case len(s.Command) > 0 && s.URL != "":
+		l.fail(key, "has both command and url; keep one")
+	case len(s.Command) > 0:
+		l.checkCommand(key+".command", s.Command)
+	case l.require(key+".url", string(s.URL), "the server's url, or the command that starts it"):
+		s.URL = Secret(l.httpURL(key+".url", string(s.URL)))
+	}
+	if s.Approval == nil {
+		s.Approval = &Approval{}
+		l.decode(key+".approval", &node{}, reflect.ValueOf(s.Approval).Elem())
+	}
+	if s.Approval.By == nil {
+		s.Approval.By = Strings{wordPeople}
+		if len(l.People) == 0 {
+			if !slices.Contains(s.Exempt, "*") {
+				l.fail(key+".approval.by", `MCP tools need approval, and there are no people to give it; add people, set approval.by, or set exempt: "*"`)
+			}
+			return
+		}
+	}
+	l.checkApproval(key+".approval", s.Approval)
+}
+
+func (l *loader) checkCommand(key string, command Strings) {
+	program := command[0]
+	if strings.ContainsAny(program, `/\`) {
+		command[0] = l.source.path(program)
+	}
+	if len(command) == 1 && strings.Contains(program, " ") {
+		if _, err := os.Stat(command[0]); err != nil {
+			l.fail(key, "no shell splits this; write a list, like [program, argument]")
+		}
+	}
+}
+
+func (l *loader) checkApproval(key string, a *Approval) {
+	before := len(l.problems)
+	if len(a.By) == 0 {
+		l.fail(key+".by", "missing; list who may approve")
+	}
+	l.checkList(key+".by", a.By)
+	approvers, counted := l.approvers(a.By)
+	counted = counted && len(l.problems) == before && len(a.By) > 0
+	l.positive(key+".quorum", int64(a.Quorum))
+	if counted && a.Quorum > len(approvers) {
+		l.fail(key+".quorum", "a quorum of %d can't be reached, since by covers only %d; lower it or add approvers", a.Quorum, len(approvers))
+	}
+	l.positive(key+".timeout", int64(a.Timeout))
+	l.checkWhen(key+".when", a.When)
+	for i := range a.Ask {
+		at, ask := index(key+".ask", i), &a.Ask[i]
+		ask.To, ask.Via = l.target(at+".to", ask.To), l.via(at+".via", ask.Via)
+		if counted && l.isName(ask.To) && !slices.ContainsFunc(l.members(ask.To), func(name string) bool { return approvers[name] }) {
+			l.fail(at+".to", "%s may not decide; add them to by, or ask someone else", ask.To)
+		}
+		if a.Timeout > 0 && ask.After >= a.Timeout {
+			l.fail(at+".after", "the request expires first, after %v; shorten this or lengthen timeout", a.Timeout)
+		}
+	}
+	if a.Links {
+		l.needPublicURL("approval links lead there")
+	}
+}
+
+// approvers returns the different people whom by covers, unless it is open to some that can't be counted.
+func (l *loader) approvers(by Strings) (all map[string]bool, counted bool) {
+	all = map[string]bool{}
+	for _, entry := range by {
+		if entry != wordPeople && slices.Contains(words, entry) || strings.Contains(entry, "*") {
+			return nil, false
+		}
+		members := l.members(entry)
+		if members == nil && entry != wordPeople {
+			members = []string{entry}
+		}
+		for _, name := range members {
+			all[name] = true
+		}
+	}
+	return all, true
+}
+
+func (l *loader) checkWhen(key, when string) {
+	if when == "" {
+		return
+	}
+	_, err := expr.Compile(when, expr.AsBool())
+	if err == nil {
+		return
+	}
+	// An argument may be named like one of the language's functions, such as count or type.
+	if _, other := expr.Compile(when, expr.AsBool(), expr.DisableAllBuiltins()); other != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		l.fail(key, `not a condition (%s); write it like env == "prod"`, cause)
+	}
+}

@@ -1,0 +1,231 @@
+package config
+
+import (
+	"encoding"
+	"encoding/json"
+	"errors"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// decode fills v from n. It goes on past a problem, so that all are reported at once.
+func (l *loader) decode(key string, n *node, v reflect.Value) {
+	_, isText := v.Addr().Interface().(encoding.TextUnmarshaler)
+	switch kind := v.Kind(); {
+	case kind == reflect.Pointer && v.Type().Elem().Kind() == reflect.Struct:
+		// Only null turns a section off. A bare "approval:" must not come to mean that none is needed.
+		if n.kind != nullNode {
+			v.Set(reflect.New(v.Type().Elem()))
+			l.decode(key, n, v.Elem())
+		}
+	case kind == reflect.Struct && !isText:
+		l.decodeStruct(key, n, v)
+	case n.empty():
+	case v.Type() == reflect.TypeFor[JSON]():
+		v.SetBytes(l.appendJSON(nil, key, n))
+	case kind == reflect.Map:
+		l.decodeMap(key, n, v)
+	case kind == reflect.Slice:
+		l.decodeList(key, n, v)
+	default:
+		l.decodeScalar(key, n, v)
+	}
+}
+
+func (l *loader) mark(key string, line int) { l.source.lines[strings.ToLower(key)] = line }
+
+func (l *loader) isGiven(key string) bool { return l.given[strings.ToLower(key)] }
+
+func (l *loader) expectMap(key string, n *node) {
+	if n.kind != mapNode && !n.empty() {
+		l.fail(key, "expected keys with values, indented on the lines below or inside { }")
+	}
+}
+
+func (l *loader) decodeStruct(key string, n *node, v reflect.Value) {
+	l.expectMap(key, n)
+	var names []string
+	for _, field := range reflect.VisibleFields(v.Type()) {
+		name := field.Tag.Get("yaml")
+		if name == "" || field.Anonymous {
+			continue
+		}
+		names = append(names, name)
+		value, at := v.FieldByIndex(field.Index), child(key, name)
+		if text, ok := field.Tag.Lookup("default"); ok {
+			setDefault(value, text)
+		}
+		if e, ok := n.find(name); ok {
+			l.mark(at, e.line)
+			l.decode(at, e.value, value)
+		} else if value.Kind() == reflect.Struct {
+			l.decode(at, &node{}, value)
+		}
+		if choices, ok := field.Tag.Lookup("enum"); ok && l.isGiven(at) {
+			value.SetString(l.resolve(at, "one of the choices", value.String(), strings.Split(choices, ",")))
+		}
+	}
+	for _, e := range n.entries {
+		l.checkKey(key, e, names)
+	}
+}
+
+func (l *loader) checkKey(key string, e entry, names []string) {
+	if found, ok := match(e.key, names); ok && found == e.key || key == "" && strings.HasPrefix(e.key, "x-") {
+		return
+	}
+	name, fix := e.key, suggest(e.key, names)
+	if i := strings.IndexAny(name, ":= "); i >= 0 { // what follows is a value, and may be a secret
+		name, fix = name[:i], "put a colon and a space between a key and its value"
+	}
+	l.mark(child(key, name), e.line)
+	l.fail(child(key, name), "unknown key; %s", fix)
+	if meant := nearest(name, names); meant != "" && !l.isGiven(child(key, meant)) {
+		l.failed[strings.ToLower(child(key, meant))] = true
+	}
+}
+
+func setDefault(v reflect.Value, text string) {
+	if v.Kind() == reflect.Slice {
+		v.Set(reflect.ValueOf(strings.Split(text, ",")).Convert(v.Type()))
+	} else if err := setScalar(v, text); err != nil {
+		panic("config: the default " + text + " " + err.Error())
+	}
+}
+
+func (l *loader) decodeMap(key string, n *node, v reflect.Value) {
+	l.expectMap(key, n)
+	v.Set(reflect.MakeMap(v.Type()))
+	for _, e := range n.entries {
+		value := reflect.New(v.Type().Elem()).Elem()
+		l.mark(child(key, e.key), e.line)
+		l.decode(child(key, e.key), e.value, value)
+		v.SetMapIndex(reflect.ValueOf(e.key), value)
+	}
+}
+
+func (l *loader) decodeList(key string, n *node, v reflect.Value) {
+	l.given[strings.ToLower(key)] = true
+	v.Set(reflect.MakeSlice(v.Type(), 0, len(n.items)))
+	items := n.items
+	if n.kind != listNode {
+		if v.Type() == reflect.TypeFor[Strings]() && n.kind != mapNode {
+			// Commas let one variable hold a list.
+			text, _ := l.expand(key, n.text)
+			for item := range strings.SplitSeq(text, ",") {
+				if item = strings.TrimSpace(item); item != "" {
+					v.Set(reflect.Append(v, reflect.ValueOf(item)))
+				}
+			}
+			return
+		}
+		items = []*node{n}
+	}
+	for i, item := range items {
+		value := reflect.New(v.Type().Elem()).Elem()
+		l.mark(index(key, i), item.line)
+		if item.empty() {
+			l.fail(index(key, i), "this item is empty; fill it in or remove it")
+		}
+		l.decode(index(key, i), item, value)
+		v.Set(reflect.Append(v, value))
+	}
+}
+
+func (l *loader) decodeScalar(key string, n *node, v reflect.Value) {
+	if n.kind == listNode || n.kind == mapNode {
+		l.fail(key, `expected a single value; if it is text that starts with [ or {, or has ": " in it, put it in quotes`)
+		return
+	}
+	text, ok := l.expand(key, n.text)
+	if !ok || text == "" && n.text != "" { // an empty variable leaves the default
+		return
+	}
+	l.given[strings.ToLower(key)] = true
+	if err := setScalar(v, text); err != nil {
+		l.fail(key, "%q %v", text, err)
+	}
+}
+
+// setScalar's errors are worded to follow the value.
+func setScalar(v reflect.Value, text string) error {
+	trimmed := strings.TrimSpace(text)
+	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
+		return u.UnmarshalText([]byte(trimmed))
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		return setScalar(v.Elem(), text)
+	case reflect.Bool:
+		switch strings.ToLower(trimmed) {
+		case "true", "yes", "on", "1":
+			v.SetBool(true)
+		case "false", "no", "off", "0":
+			v.SetBool(false)
+		default:
+			return errors.New("is neither true nor false")
+		}
+	case reflect.Int, reflect.Int64:
+		i, err := strconv.ParseInt(strings.ReplaceAll(trimmed, "_", ""), 10, v.Type().Bits())
+		if err != nil || i < 0 {
+			return errors.New("is not a whole number of 0 or more; write it in digits alone")
+		}
+		v.SetInt(i)
+	case reflect.Float64:
+		f, err := strconv.ParseFloat(trimmed, 64)
+		if err != nil || f < 0 || math.IsNaN(f) || math.IsInf(f, 0) {
+			return errors.New("is not a number of 0 or more; write it like 1.25")
+		}
+		v.SetFloat(f)
+	default:
+		v.SetString(trimmed)
+	}
+	return nil
+}
+
+// appendJSON keeps the order of keys, since a model fills in arguments in the order of their schema.
+func (l *loader) appendJSON(out []byte, key string, n *node) []byte {
+	switch n.kind {
+	case mapNode:
+		out = append(out, '{')
+		for i, e := range n.entries {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			l.mark(child(key, e.key), e.line)
+			out = l.appendJSON(append(appendString(out, e.key), ':'), child(key, e.key), e.value)
+		}
+		return append(out, '}')
+	case listNode:
+		out = append(out, '[')
+		for i, item := range n.items {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = l.appendJSON(out, index(key, i), item)
+		}
+		return append(out, ']')
+	case blankNode, nullNode:
+		return append(out, "null"...)
+	case boolNode:
+		return append(out, strings.ToLower(n.text)...)
+	case numberNode:
+		// What JSON wouldn't write as a number, such as +1415… or 007, stays text.
+		if number := strings.ReplaceAll(n.text, "_", ""); json.Valid([]byte(number)) {
+			return append(out, number...)
+		}
+		if f, err := strconv.ParseFloat(n.text, 64); err == nil && strings.Contains(n.text, ".") {
+			return strconv.AppendFloat(out, f, 'g', -1, 64)
+		}
+	}
+	text, _ := l.expand(key, n.text)
+	return appendString(out, text)
+}
+
+func appendString(out []byte, text string) []byte {
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return append(out, quoted...)
+}

@@ -1,0 +1,236 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+type nodeKind int
+
+const (
+	blankNode nodeKind = iota // a key with nothing after it
+	nullNode
+	stringNode
+	numberNode
+	boolNode
+	listNode
+	mapNode
+)
+
+// maxNodes stops aliases of aliases from growing without bound.
+const maxNodes = 1 << 20
+
+// node is a YAML value with its aliases and merges resolved. A scalar keeps its text as typed: +1415… is no number.
+type node struct {
+	kind    nodeKind
+	line    int
+	text    string
+	items   []*node
+	entries []entry
+	size    int // of the tree below, with each alias counted in full
+}
+
+type entry struct {
+	key   string
+	line  int
+	value *node
+}
+
+func (n *node) empty() bool { return n.kind == blankNode || n.kind == nullNode }
+
+func (n *node) find(key string) (entry, bool) {
+	for _, e := range n.entries {
+		if e.key == key {
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+// get returns a key's value, which is blank if the key is missing.
+func (n *node) get(key string) *node {
+	if e, ok := n.find(key); ok {
+		return e.value
+	}
+	return &node{}
+}
+
+// with returns a copy of a mapping with one entry set. Aliases share nodes, so none is changed in place.
+func (n *node) with(e entry) *node {
+	others := slices.DeleteFunc(slices.Clone(n.entries), func(old entry) bool { return old.key == e.key })
+	return &node{kind: mapNode, line: n.line, entries: append(others, e)}
+}
+
+func parseTree(name string, data []byte) (*node, error) {
+	text, err := decodeText(name, data)
+	if err != nil {
+		return nil, err
+	}
+	file, err := parser.ParseBytes([]byte(text), 0)
+	if err != nil {
+		return nil, syntaxError(name, text, err)
+	}
+	b := treeBuilder{name: name, anchors: map[string]*node{}}
+	root := &node{}
+	for _, doc := range file.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if !root.empty() {
+			return nil, b.errorf(doc.Body, "a second YAML document starts here; remove the --- before it")
+		}
+		if root, err = b.convert(doc.Body); err != nil {
+			return nil, err
+		}
+	}
+	if root.kind != mapNode {
+		return nil, fmt.Errorf("%s: expected keys such as models: and agents:; `gateway init` writes a file to start from", name)
+	}
+	return root, nil
+}
+
+var bareVariable = regexp.MustCompile(`[\[{][^"']*\$\{`)
+
+// syntaxError leaves out the excerpt that the parser would print, which may hold a secret.
+func syntaxError(name, text string, err error) error {
+	var syntax yaml.Error
+	if !errors.As(err, &syntax) || syntax.GetToken() == nil {
+		return fmt.Errorf("%s: this is not valid YAML", name)
+	}
+	number, fix := syntax.GetToken().Position.Line, "check the indentation and the quotes"
+	if lines := strings.Split(text, "\n"); number >= 1 && number <= len(lines) {
+		switch line := lines[number-1]; {
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			fix = "indent with spaces, not tabs"
+		case strings.Contains(syntax.GetMessage(), "already defined"):
+			fix = "keep one of the two"
+		case bareVariable.MatchString(line):
+			fix = `inside { } or [ ], put "${NAME}" in quotes`
+		}
+	}
+	return fmt.Errorf("%s:%d: not valid YAML (%s); %s", name, number, syntax.GetMessage(), fix)
+}
+
+type treeBuilder struct {
+	name    string
+	anchors map[string]*node
+}
+
+func lineOf(n ast.Node) int {
+	if t := n.GetToken(); t != nil && t.Position != nil {
+		return t.Position.Line
+	}
+	return 0
+}
+
+func (b treeBuilder) errorf(at ast.Node, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s", b.name, lineOf(at), fmt.Sprintf(format, args...))
+}
+
+func (b treeBuilder) convert(from ast.Node) (*node, error) {
+	if from == nil {
+		return &node{}, nil
+	}
+	n := &node{kind: stringNode, line: lineOf(from), size: 1}
+	switch from := from.(type) {
+	case *ast.NullNode:
+		if n.kind = nullNode; from.Token.Type == token.ImplicitNullType {
+			n.kind = blankNode
+		}
+	case *ast.StringNode:
+		n.text = from.Value
+	case *ast.LiteralNode:
+		n.text = from.Value.Value
+	case *ast.IntegerNode, *ast.FloatNode:
+		n.kind, n.text = numberNode, from.GetToken().Value
+	case *ast.BoolNode:
+		n.kind, n.text = boolNode, from.Token.Value
+	case *ast.MappingKeyNode:
+		return b.convert(from.Value)
+	case *ast.TagNode:
+		return b.tagged(from)
+	case *ast.AnchorNode:
+		value, err := b.convert(from.Value)
+		b.anchors[from.Name.GetToken().Value] = value
+		return value, err
+	case *ast.AliasNode:
+		if value, ok := b.anchors[from.Value.GetToken().Value]; ok {
+			return value, nil
+		}
+		return nil, b.errorf(from, `* starts an alias, and no anchor above has this name; if it is text, such as "*@example.com", put it in quotes`)
+	case *ast.SequenceNode:
+		n.kind = listNode
+		for _, value := range from.Values {
+			item, err := b.convert(value)
+			if err != nil {
+				return nil, err
+			}
+			n.items, n.size = append(n.items, item), n.size+item.size
+		}
+	case *ast.MappingNode:
+		n.kind = mapNode
+		if err := b.fill(n, from.Values); err != nil {
+			return nil, err
+		}
+	default:
+		n.text = from.GetToken().Value
+	}
+	if n.size > maxNodes {
+		return nil, b.errorf(from, "aliases expand to more than %d values", maxNodes)
+	}
+	return n, nil
+}
+
+func (b treeBuilder) tagged(from *ast.TagNode) (*node, error) {
+	if !strings.HasPrefix(from.Start.Value, "!!") {
+		return nil, b.errorf(from, "! starts a YAML tag; put the value in quotes")
+	}
+	n, err := b.convert(from.Value)
+	if err == nil && from.Start.Value == "!!str" && n.text != "" {
+		n = &node{kind: stringNode, line: n.line, text: n.text, size: 1}
+	}
+	return n, err
+}
+
+// fill sets a mapping's own entries, then those of its merge keys that it lacks.
+func (b treeBuilder) fill(n *node, pairs []*ast.MappingValueNode) error {
+	var merged []*node
+	for _, pair := range pairs {
+		key, err := b.convert(pair.Key)
+		if err != nil {
+			return err
+		}
+		value, err := b.convert(pair.Value)
+		if err != nil {
+			return err
+		}
+		n.size += value.size
+		switch {
+		case !pair.Key.IsMergeKey():
+			n.entries = append(n.entries, entry{key.text, key.line, value})
+		case value.kind == listNode:
+			merged = append(merged, value.items...)
+		default:
+			merged = append(merged, value)
+		}
+	}
+	for _, other := range merged {
+		if other.kind != mapNode {
+			return fmt.Errorf("%s:%d: << merges keys, so it needs an alias of a mapping", b.name, n.line)
+		}
+		for _, e := range other.entries {
+			if _, ok := n.find(e.key); !ok {
+				n.entries = append(n.entries, e)
+			}
+		}
+	}
+	return nil
+}
