@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// ContactStarted records a contact_human call that reaches beyond the thread's own conversation.
+// ContactStarted records a question, or a message that goes beyond the thread's own conversation.
+// A question with no recipients is asked in that conversation.
 type ContactStarted struct {
 	Call    string  `json:"call"`
 	Message Message `json:"message"`
@@ -14,6 +15,8 @@ type ContactStarted struct {
 	Recipients []Recipient `json:"recipients"`
 	// Deadline is set for a question, and is when it is withdrawn.
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Lapses marks a deadline that the model didn't ask for, and that doesn't wake it.
+	Lapses bool `json:"lapses,omitempty"`
 }
 
 // Recipient is one person or place to reach, and the ways to try, in order.
@@ -37,6 +40,10 @@ type ContactRequested struct {
 	Asker     string  `json:"asker,omitempty"`
 	Message   Message `json:"message"`
 	Question  bool    `json:"question,omitempty"`
+	// Fallback says that there is another way to try if this one fails.
+	Fallback bool `json:"fallback,omitempty"`
+	// Link asks for a personal link on the card.
+	Link bool `json:"link,omitempty"`
 }
 
 // ContactAnswered tells the asking thread what became of a request.

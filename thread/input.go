@@ -25,6 +25,7 @@ type Home struct {
 	To           string       `json:"to,omitempty"`
 	Via          string       `json:"via,omitempty"`
 	Conversation Conversation `json:"conversation,omitzero"`
+	Private      bool         `json:"private,omitempty"`
 }
 
 // Parent names the call that a sub-agent answers.
@@ -48,9 +49,11 @@ type HumanMessage struct {
 	// Earlier is what was said in the conversation before the agent was brought in.
 	Earlier []Quote `json:"earlier,omitempty"`
 	// Route is the adapter's own note of how to answer. It gets the latest one back with each send.
-	Route   map[string]string `json:"route,omitempty"`
-	Press   *Press            `json:"press,omitempty"`
-	Command Command           `json:"command,omitempty"`
+	Route map[string]string `json:"route,omitempty"`
+	// InReplyTo is the seq of our message that this one answers, on a channel that tells.
+	InReplyTo int64   `json:"in_reply_to,omitempty"`
+	Press     *Press  `json:"press,omitempty"`
+	Command   Command `json:"command,omitempty"`
 	// Guest marks a sender whom the channel's `allow` doesn't admit. They can answer what they were asked, and no more.
 	Guest bool `json:"guest,omitempty"`
 	// NotBefore delays a message that came faster than its sender's rate.

@@ -19,6 +19,8 @@ type ModelResponse struct {
 	CutOff bool `json:"cut_off,omitempty"`
 	// Through is the last seq that the model saw.
 	Through int64 `json:"through"`
+	// Step counts the responses of a run, from 1.
+	Step int `json:"step"`
 	// SetAside marks a response that newer events overtook. It is neither acted on nor shown to the model.
 	SetAside bool `json:"set_aside,omitempty"`
 	// Requesters are all who wrote in this run. They are the requesters of each intent.
@@ -61,6 +63,8 @@ type Prefetched struct {
 type ModelDeferred struct {
 	Reason  string    `json:"reason"`
 	RetryAt time.Time `json:"retry_at"`
+	// Overflow says that the request was too long, so the next one follows a summary.
+	Overflow bool `json:"overflow,omitempty"`
 }
 
 // ToolStarted is recorded before a tool runs.

@@ -41,6 +41,10 @@ type MessageQueued struct {
 	Follows int64 `json:"follows,omitempty"`
 	// Contact is the request that this message shows.
 	Contact Ref `json:"contact,omitzero"`
+	// Call is the question of this thread's own that it asks.
+	Call string `json:"call,omitempty"`
+	// Cause is the seq of the event, other than a model response, that called for it.
+	Cause int64 `json:"cause,omitempty"`
 	// Replaces is the provider's id of a sent message that this one rewrites.
 	Replaces string `json:"replaces,omitempty"`
 	// By is set when an operator, not the agent, wrote it.
@@ -70,8 +74,9 @@ type MessageDelivered struct {
 
 // MessageFailed records that a message will not arrive. It can follow MessageSent, as a bounce does.
 type MessageFailed struct {
-	// Message is zero where the failure was in another conversation, which To then names.
+	// Message is zero where the failure was in another conversation. Contact and To then say which, and whose.
 	Message int64  `json:"message,omitempty"`
+	Contact Ref    `json:"contact,omitzero"`
 	To      string `json:"to,omitempty"`
 	Reason  string `json:"reason"`
 	// OptedOut says that the recipient has opted out, so later sends fail too.

@@ -1,0 +1,189 @@
+package reducer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/thread"
+)
+
+// hosted is a message, a question or a card that this conversation shows for a [reach] in some thread.
+type hosted struct {
+	*trail
+	*thread.ContactRequested
+	seq      int64
+	parts    []*outgoing
+	reported []thread.Outcome
+	notes    []note
+	closed   bool
+	outcome  string
+}
+
+// note is word from the asking thread that is yet to be passed on.
+type note struct {
+	*thread.ContactNoted
+	seq int64
+}
+
+func (h *hosted) queued(o *outgoing) {
+	if o.Cause == 0 {
+		h.parts = append(h.parts, o)
+	}
+	h.notes = slices.DeleteFunc(h.notes, func(n note) bool { return n.seq == o.Cause })
+}
+
+// last is the part that has the buttons or the code.
+func (h *hosted) last() *outgoing {
+	if len(h.parts) == 0 {
+		return nil
+	}
+	return h.parts[len(h.parts)-1]
+}
+
+func (h *hosted) failure() *thread.MessageFailed {
+	for _, o := range h.parts {
+		if o.failure != nil {
+			return o.failure
+		}
+	}
+	return nil
+}
+
+func (h *hosted) has(outcomes ...thread.Outcome) bool {
+	return slices.ContainsFunc(outcomes, func(o thread.Outcome) bool { return slices.Contains(h.reported, o) })
+}
+
+// awaitsPerson reports whether it is a question or a card that can still be answered.
+func (h *hosted) awaitsPerson() bool {
+	return (h.Question || h.Message.Card != nil) && !h.closed && h.failure() == nil &&
+		!h.has(thread.OutcomeAnswered, thread.OutcomeSkipped, thread.OutcomeFailed)
+}
+
+// open reports whether anything may still have to be done for it.
+func (h *hosted) open() bool {
+	if h.failure() != nil || h.has(thread.OutcomeFailed) {
+		return !h.closed && !h.has(thread.OutcomeFailed)
+	}
+	return h.awaitsPerson() || len(h.notes) > 0 || !h.closed && len(h.reported) == 0
+}
+
+// mayHaveBeenSeen allows for a quick reply that is stored before the send's own outcome is.
+func (h *hosted) mayHaveBeenSeen(at time.Time) bool {
+	return len(h.parts) > 0 && !slices.ContainsFunc(h.parts, func(o *outgoing) bool {
+		return !o.sent && !o.unknown && o.retryAt.After(at)
+	})
+}
+
+func (s *State) applyNote(e thread.Event, noted *thread.ContactNoted) {
+	h := s.hosted.get(noted.Contact)
+	if h == nil {
+		return
+	}
+	h.add(e.Seq)
+	if noted.Closed {
+		h.closed, h.outcome = true, noted.Text
+	}
+	if noted.Text != "" && len(h.parts) > 0 && !h.has(thread.OutcomeSkipped) {
+		h.notes = append(h.notes, note{noted, e.Seq})
+	}
+}
+
+// showing returns the one question that the next message answers.
+func (s *State) showing() *hosted {
+	for _, h := range s.hosted.all {
+		if h.Question && len(h.parts) > 0 && h.awaitsPerson() {
+			return h
+		}
+	}
+	return nil
+}
+
+func (t *turn) host() {
+	for _, h := range t.hosted.all {
+		if !h.open() {
+			continue
+		}
+		switch last, failure := h.last(), h.failure(); {
+		case failure != nil:
+			t.report(h, &thread.ContactAnswered{Outcome: thread.OutcomeFailed, Text: failure.Reason})
+		case last == nil:
+			if !h.Question || t.showing() == nil {
+				t.show(h)
+			}
+		case last.sent:
+			if len(h.reported) == 0 && !h.closed {
+				t.report(h, &thread.ContactAnswered{Outcome: thread.OutcomeSent})
+			}
+			for len(h.notes) > 0 {
+				t.passOn(h, h.notes[0])
+			}
+		}
+	}
+}
+
+func (t *turn) report(h *hosted, answer *thread.ContactAnswered) {
+	answer.Contact, answer.Reply = h.ID, t.ID
+	t.forward(h.ID.Thread, answer)
+}
+
+func (t *turn) show(h *hosted) {
+	message, traits := h.Message, t.traits()
+	frame := texts.SayOnBehalf
+	switch {
+	case h.Question && t.Opened.Conversation.Topic != "":
+		frame = texts.SayQuestionInTopic
+	case h.Question:
+		frame = texts.SayQuestion
+	}
+	if message.Card != nil {
+		card := *message.Card
+		if !traits.Buttons && !traits.Topics {
+			card.Code = t.newCode()
+		}
+		if h.Link && traits.Topics {
+			card.Link = strings.TrimRight(t.PublicURL, "/") + "/answer/" + thread.Ref{Thread: t.ID, Seq: h.seq}.String() + "-" + t.Random()
+		}
+		message.Card = &card
+	} else if h.Asker != "" {
+		message.Text = t.Texts.Get(frame, "message", message.Text, "asker", literal(h.Asker))
+	}
+	if err := t.queue(thread.MessageQueued{Message: message, Contact: h.ID}); err != nil {
+		t.report(h, &thread.ContactAnswered{Outcome: thread.OutcomeFailed, Text: err.Error()})
+	}
+}
+
+// passOn shows a note: on the message itself where that can be rewritten, and otherwise after it.
+func (t *turn) passOn(h *hosted, n note) {
+	queued := thread.MessageQueued{Contact: h.ID, Cause: n.seq, Message: thread.Message{Subject: h.Message.Subject}}
+	last := h.last()
+	switch {
+	case n.Closed && h.Message.Card != nil:
+		card := *h.Message.Card
+		card.Outcome = n.Text
+		queued.Card = &card
+		if t.traits().Buttons {
+			queued.Replaces = last.providerID
+		}
+	case n.Closed && t.traits().Buttons && len(last.Choices) > 0:
+		queued.Text, queued.Replaces = last.Text+"\n\n"+n.Text, last.providerID
+	default:
+		queued.Text, queued.OnlyFor = n.Text, n.For
+	}
+	t.post(queued)
+}
+
+// Linked returns the card that has a link with this token, and whether it can still be decided.
+// match compares a link with the token, in constant time.
+func (s *State) Linked(request int64, match func(link string) bool) (card thread.Card, message int64, open bool) {
+	for _, h := range s.hosted.all {
+		if last := h.last(); h.seq == request && last != nil && last.Card != nil && match(last.Card.Link) {
+			card = *h.Message.Card
+			card.Outcome = cmp.Or(h.outcome, card.Outcome)
+			return card, last.seq, h.awaitsPerson() && !h.has(thread.OutcomeApproved, thread.OutcomeDenied)
+		}
+	}
+	return thread.Card{}, 0, false
+}

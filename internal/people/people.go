@@ -1,0 +1,198 @@
+// Package people knows who is who across channels, and whom a list such as `allow`, `for` or `by` takes in.
+package people
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/thread"
+)
+
+// The words that a list can hold beside names, groups and addresses.
+const (
+	People    = "people"
+	Workspace = "workspace"
+	Requester = "requester"
+	Anyone    = "anyone"
+)
+
+// Directory is the configuration's `people`. It is safe for concurrent use.
+type Directory struct {
+	people    map[string]config.Person
+	keys      []string
+	byAddress map[place]string
+}
+
+type place struct{ channel, address string }
+
+// New indexes the people of a validated configuration.
+func New(people map[string]config.Person) *Directory {
+	d := &Directory{people: people, keys: slices.Sorted(maps.Keys(people)), byAddress: map[place]string{}}
+	for key, person := range people {
+		for _, at := range places(person) {
+			d.byAddress[at] = key
+		}
+	}
+	return d
+}
+
+// places lists a person's addresses in the default order of preference.
+func places(p config.Person) []place {
+	all := []place{{thread.ChannelSlack, p.Slack}}
+	for _, address := range p.Email {
+		all = append(all, place{thread.ChannelEmail, address})
+	}
+	all = append(all, place{thread.ChannelSMS, p.Phone})
+	for _, channel := range slices.Sorted(maps.Keys(p.Addresses)) {
+		all = append(all, place{channel, p.Addresses[channel]})
+	}
+	return slices.DeleteFunc(all, func(at place) bool { return at.address == "" })
+}
+
+// Identify says which person a sender is, if any. What the sender claims to be counts for nothing.
+func (d *Directory) Identify(s thread.Sender) thread.Sender {
+	s.Person = ""
+	if key, ok := d.byAddress[place{s.Channel, s.Address}]; ok && !s.Unverified {
+		person := d.people[key]
+		s.Person, s.Name = key, cmp.Or(person.Name, key)
+		// UTC is the directory's default, and what Slack knows is better than a default.
+		if person.Timezone != "UTC" || s.Timezone == "" {
+			s.Timezone = person.Timezone
+		}
+	}
+	return s
+}
+
+// Name returns how a person is shown.
+func (d *Directory) Name(key string) string { return cmp.Or(d.people[key].Name, key) }
+
+// Matches reports whether a list takes in a sender. It leaves `requester` to the caller, who knows the call.
+func (d *Directory) Matches(list []string, s thread.Sender) bool {
+	return slices.ContainsFunc(list, func(entry string) bool { return d.matches(entry, s) })
+}
+
+func (d *Directory) matches(entry string, s thread.Sender) bool {
+	person, known := d.people[s.Person]
+	switch {
+	case entry == Anyone:
+		return true
+	case s.Unverified, entry == Requester:
+		return false
+	case entry == People:
+		return known
+	case entry == Workspace:
+		return s.Workspace
+	case known && (entry == s.Person || slices.Contains(person.Groups, entry)):
+		return true
+	case d.Members(entry) != nil:
+		return false // a name or a group, which no address may pass for
+	}
+	return addressMatches(entry, s.Address) ||
+		slices.ContainsFunc(places(person), func(at place) bool { return addressMatches(entry, at.address) })
+}
+
+func addressMatches(pattern, address string) bool {
+	matched, _ := path.Match(pattern, address)
+	return pattern == address || matched && strings.Contains(pattern, "*")
+}
+
+// Serves reports whether every requester passes a `for` list.
+// Triggers and the API are the operator's own, and count among `people`.
+func (d *Directory) Serves(list []string, requesters []thread.Sender) bool {
+	for _, s := range requesters {
+		if IsOperator(s) {
+			if !slices.Contains(list, People) && !slices.Contains(list, Anyone) {
+				return false
+			}
+		} else if !d.Matches(list, s) && !slices.Contains(list, Requester) {
+			return false
+		}
+	}
+	return len(requesters) > 0
+}
+
+// IsOperator reports whether a sender stands for a trigger or the API rather than for a human.
+func IsOperator(s thread.Sender) bool {
+	return s.Channel == thread.ChannelTrigger || s.Channel == thread.ChannelAPI
+}
+
+// Members returns the people that a key, a group or a display name stands for, whatever its case.
+func (d *Directory) Members(name string) []string {
+	same := func(other string) bool { return strings.EqualFold(other, strings.TrimSpace(name)) }
+	var grouped, named []string
+	for _, key := range d.keys {
+		switch person := d.people[key]; {
+		case same(key):
+			return []string{key}
+		case slices.ContainsFunc(person.Groups, same):
+			grouped = append(grouped, key)
+		case same(person.Name):
+			named = append(named, key)
+		}
+	}
+	if grouped == nil && len(named) == 1 {
+		return named
+	}
+	return grouped
+}
+
+// Keys returns everyone's key, in order.
+func (d *Directory) Keys() []string { return slices.Clone(d.keys) }
+
+// Lists reports whether a list takes in a person on any of their channels.
+func (d *Directory) Lists(list []string, key string) bool {
+	return slices.ContainsFunc(d.Identities(key, ""), func(s thread.Sender) bool { return d.Matches(list, s) })
+}
+
+// Identities returns a person as they appear on each channel where they can be reached, best first.
+func (d *Directory) Identities(key, via string) []thread.Sender {
+	person := d.people[key]
+	order := slices.Concat([]string{via}, person.Via)
+	rank := func(at place) int {
+		if i := slices.Index(order, at.channel); i >= 0 {
+			return i
+		}
+		return len(order)
+	}
+	ranked := places(person)
+	slices.SortStableFunc(ranked, func(a, b place) int { return rank(a) - rank(b) })
+	var found []thread.Sender
+	for _, at := range slices.CompactFunc(ranked, func(a, b place) bool { return a.channel == b.channel }) {
+		found = append(found, d.Identify(thread.Sender{
+			Channel: at.channel, Address: at.address, Workspace: at.channel == thread.ChannelSlack,
+		}))
+	}
+	return found
+}
+
+// QuietUntil returns when a person's quiet hours end, or the zero time if they aren't in them.
+func (d *Directory) QuietUntil(key string, now time.Time) time.Time {
+	person := d.people[key]
+	from, to := person.QuietHours.From, person.QuietHours.To
+	if from == to {
+		return time.Time{}
+	}
+	local := now.In(Zone(person.Timezone))
+	clock := time.Duration(local.Hour())*time.Hour + time.Duration(local.Minute())*time.Minute
+	year, month, day := local.Date()
+	switch {
+	case from > to && clock >= from:
+		day++
+	case clock >= to, from < to && clock < from:
+		return time.Time{}
+	}
+	return time.Date(year, month, day, 0, int(to.Minutes()), 0, 0, local.Location()).UTC()
+}
+
+// Zone returns the time zone of that name, or UTC.
+func Zone(name string) *time.Location {
+	if zone, err := time.LoadLocation(name); err == nil {
+		return zone
+	}
+	return time.UTC
+}
