@@ -1,0 +1,83 @@
+package redistest
+
+import (
+	"context"
+	"strings"
+	"testing"
+)
+
+const slots = 16384
+
+// Cluster is a Redis Cluster of three masters.
+type Cluster struct {
+	Masters []*Server
+	moved   map[int]int // slot to master, where that differs from the start
+}
+
+// StartCluster runs a cluster, and waits until every node serves.
+func StartCluster(tb testing.TB) *Cluster {
+	tb.Helper()
+	c := &Cluster{moved: map[int]int{}}
+	var buses []string
+	for i := range 3 {
+		buses = append(buses, FreePort(tb))
+		master := Start(tb, "cluster-enabled yes", "cluster-port "+buses[i])
+		master.Do("cluster", "set-config-epoch", i+1)
+		master.Do("cluster", "addslotsrange", firstSlot(i), firstSlot(i+1)-1)
+		for j, other := range c.Masters {
+			master.Do("cluster", "meet", "127.0.0.1", other.port(), buses[j])
+		}
+		c.Masters = append(c.Masters, master)
+	}
+	for _, master := range c.Masters {
+		await(tb, "the cluster to form", func() bool { return master.reports("cluster_state:ok", "cluster", "info") })
+	}
+	return c
+}
+
+func firstSlot(master int) int { return (master*slots + 2) / 3 }
+
+// URL is the cluster's store.url.
+func (c *Cluster) URL() string {
+	var addrs []string
+	for _, master := range c.Masters {
+		addrs = append(addrs, master.Addr)
+	}
+	return "redis+cluster://" + strings.Join(addrs, ",")
+}
+
+// Migrate moves the slot of key to the next master, a few keys at a time, and returns how many keys it moved.
+func (c *Cluster) Migrate(key string) (moved int) {
+	first := c.Masters[0]
+	first.tb.Helper()
+	slot, _ := first.Do("cluster", "keyslot", key).Int()
+	owner, ok := c.moved[slot]
+	if !ok {
+		owner = slot * 3 / slots
+	}
+	c.moved[slot] = (owner + 1) % 3
+	from, to, third := c.Masters[owner], c.Masters[(owner+1)%3], c.Masters[(owner+2)%3]
+	fromID, toID := from.Do("cluster", "myid").Val(), to.Do("cluster", "myid").Val()
+
+	to.Do("cluster", "setslot", slot, "importing", fromID)
+	from.Do("cluster", "setslot", slot, "migrating", toID)
+	for {
+		keys, _ := from.Do("cluster", "getkeysinslot", slot, 2).Slice()
+		if len(keys) == 0 {
+			break
+		}
+		from.Do(append([]any{"migrate", "127.0.0.1", to.port(), "", 0, 60000, "keys"}, keys...)...)
+		moved += len(keys)
+	}
+	for _, master := range []*Server{to, from, third} {
+		master.Do("cluster", "setslot", slot, "node", toID)
+	}
+	// The next migration must not start before every node knows the epoch that this one began.
+	info := to.Client.ClusterInfo(context.Background()).Val()
+	_, epoch, _ := strings.Cut(info, "cluster_my_epoch:")
+	epoch, _, _ = strings.Cut(epoch, "\r")
+	for _, master := range c.Masters {
+		await(first.tb, "the new epoch to spread", func() bool { return master.reports(" "+epoch+" connected", "cluster", "nodes") })
+	}
+	return moved
+}

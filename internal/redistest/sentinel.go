@@ -1,0 +1,59 @@
+package redistest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+const masterName = "main"
+
+// Sentinel is a master, its replica, and one sentinel that watches them.
+type Sentinel struct {
+	Master, Replica *Server
+	sentinel        *Server
+}
+
+// StartSentinel runs the three, and waits until a failover is possible.
+func StartSentinel(tb testing.TB) *Sentinel {
+	tb.Helper()
+	s := &Sentinel{Master: Start(tb)}
+	s.Replica = s.Master.Replica()
+	s.sentinel = start(tb, s.Master.command[0], []string{"--sentinel"}, []string{
+		"sentinel monitor " + masterName + " 127.0.0.1 " + s.Master.port() + " 1",
+		// Only Failover starts one, however slow the machine.
+		"sentinel down-after-milliseconds " + masterName + " 60000",
+	})
+	s.awaitReplica()
+	return s
+}
+
+// URL is the store.url that follows the master.
+func (s *Sentinel) URL() string { return "redis+sentinel://" + s.sentinel.Addr + "/" + masterName }
+
+// Failover kills the master, and waits until the sentinel has promoted the replica. The two then swap fields,
+// so Replica is the dead server.
+func (s *Sentinel) Failover() {
+	tb := s.Master.tb
+	tb.Helper()
+	s.Master.Kill()
+	await(tb, "the failover to start", func() bool { return s.sentinel.reports("OK", "sentinel", "failover", masterName) })
+	await(tb, "the replica's promotion", func() bool { return s.sentinel.reports("address="+s.Replica.Addr, "info", "sentinel") })
+	s.Master, s.Replica = s.Replica, s.Master
+}
+
+// Rejoin brings the dead server back as the replica, ready for another failover.
+func (s *Sentinel) Rejoin() {
+	s.Master.tb.Helper()
+	s.Replica.Restart()
+	s.Replica.Do("replicaof", "127.0.0.1", s.Master.port())
+	s.Master.awaitReplica()
+	s.awaitReplica()
+}
+
+func (s *Sentinel) awaitReplica() {
+	s.Master.tb.Helper()
+	await(s.Master.tb, "the sentinel to find the replica", func() bool {
+		return strings.Contains(fmt.Sprint(s.sentinel.Do("sentinel", "replicas", masterName).Val()), "master-link-status ok")
+	})
+}

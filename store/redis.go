@@ -1,0 +1,157 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/gateway/gateway/thread"
+)
+
+type redisBackend struct {
+	Options
+	client  redis.UniversalClient
+	cluster *redis.ClusterClient // the same client, on a cluster
+	keys    *redisKeys
+	timeout time.Duration // for one call, with its retries
+
+	open      context.Context // until close
+	stop      context.CancelFunc
+	listening sync.WaitGroup
+}
+
+func openRedis(url string, o Options) (*redisBackend, error) {
+	u, err := parseRedisURL(url)
+	if err != nil {
+		return nil, fmt.Errorf("store.url: %w", err)
+	}
+	if strings.ContainsAny(o.Prefix, "{}") {
+		return nil, errors.New("store.prefix can't hold { or }, which Redis reads as a hash tag")
+	}
+	redis.SetLogger(clientLogger{o.Logger})
+	r := &redisBackend{Options: o, client: u.client(), keys: newRedisKeys(o.Prefix), timeout: u.timeout}
+	r.cluster, _ = r.client.(*redis.ClusterClient)
+	r.open, r.stop = context.WithCancel(context.Background())
+	return r, nil
+}
+
+// clientLogger logs at debug level, since whatever makes a call fail is also in that call's error.
+type clientLogger struct{ logger *slog.Logger }
+
+func (l clientLogger) Printf(ctx context.Context, format string, args ...any) {
+	l.logger.DebugContext(ctx, "Redis client", "detail", fmt.Sprintf(format, args...))
+}
+
+func (r *redisBackend) close() error {
+	if r.open.Err() != nil {
+		return nil
+	}
+	r.stop()
+	r.listening.Wait()
+	return r.client.Close()
+}
+
+func (r *redisBackend) ping(ctx context.Context) error {
+	return r.call(ctx, func(ctx context.Context) error {
+		if r.cluster == nil {
+			return r.client.Ping(ctx).Err()
+		}
+		// Asking for a key of each partition reaches exactly the nodes that matter.
+		_, err := r.client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+			for i := range r.keys.partitions {
+				pipe.Exists(ctx, r.keys.partitions[i].wake)
+			}
+			return nil
+		})
+		return err
+	})
+}
+
+func (r *redisBackend) listen(holder string, notify func(thread.ID)) {
+	r.listening.Go(func() {
+		// The subscription connects, and reconnects, by itself.
+		subscription := r.client.Subscribe(r.open, r.keys.channel(holder))
+		defer subscription.Close()
+		messages := subscription.Channel()
+		for {
+			select {
+			case message, ok := <-messages:
+				if !ok {
+					return
+				}
+				notify(thread.ID(message.Payload))
+			case <-r.open.Done():
+				return
+			}
+		}
+	})
+}
+
+// call gives try its time limit, and repeats it while a cluster turns it away because a slot is moving.
+func (r *redisBackend) call(ctx context.Context, try func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	for {
+		err := try(ctx)
+		if err == nil {
+			return nil
+		}
+		if r.cluster != nil {
+			r.cluster.ReloadState(ctx) // a slot has moved, or a node may have been replaced
+			if redirected(err) {
+				select {
+				case <-time.After(25 * time.Millisecond):
+					continue
+				case <-ctx.Done():
+				}
+			}
+		}
+		return fmt.Errorf("redis: %w", err)
+	}
+}
+
+func redirected(err error) bool {
+	return redis.HasErrorPrefix(err, "TRYAGAIN") || redis.HasErrorPrefix(err, "MOVED") || redis.HasErrorPrefix(err, "ASK")
+}
+
+// pipeline sends the commands that fill queues in one round trip. A missing key is no error.
+func (r *redisBackend) pipeline(ctx context.Context, fill func(redis.Pipeliner)) error {
+	return r.call(ctx, func(ctx context.Context) error {
+		pipe := r.client.Pipeline()
+		fill(pipe)
+		commands, err := pipe.Exec(ctx)
+		if !errors.Is(err, redis.Nil) {
+			return err
+		}
+		for _, command := range commands {
+			if err := command.Err(); err != nil && !errors.Is(err, redis.Nil) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// masters returns a client for each node that takes writes.
+func (r *redisBackend) masters(ctx context.Context) ([]redis.UniversalClient, error) {
+	if r.cluster == nil {
+		return []redis.UniversalClient{r.client}, nil
+	}
+	var mu sync.Mutex
+	var masters []redis.UniversalClient
+	err := r.call(ctx, func(ctx context.Context) error {
+		return r.cluster.ForEachMaster(ctx, func(_ context.Context, master *redis.Client) error {
+			mu.Lock()
+			defer mu.Unlock()
+			masters = append(masters, master)
+			return nil
+		})
+	})
+	return masters, err
+}
