@@ -1,0 +1,170 @@
+package fakeslack
+
+import (
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const formType = "application/x-www-form-urlencoded"
+
+var (
+	typedMention = regexp.MustCompile(`(^|\s)@agent\b`)
+	errNoRetry   = errors.New("the app asked for no retry")
+)
+
+func (s *Server) messageEvent(m *Message) object {
+	event := s.wire(m, true)
+	event["channel"], event["event_ts"], event["channel_type"] = m.Channel, m.TS, "channel"
+	if isDM(m.Channel) {
+		event["channel_type"] = "im"
+	}
+	if len(m.Files) > 0 {
+		event["subtype"] = "file_share"
+	}
+	return event
+}
+
+func (s *Server) changeEvent(m *Message) object {
+	now := s.newTS()
+	return object{"type": "message", "subtype": "message_changed", "hidden": true, "channel": m.Channel, "ts": now, "event_ts": now, "message": s.wire(m, true)}
+}
+
+// eventsFor returns the events that a person's message raises. A mention raises two, in either order.
+func (s *Server) eventsFor(m *Message) []object {
+	if s.channels[m.Channel].Uninvited {
+		return nil
+	}
+	if isDM(m.Channel) || !strings.Contains(m.Text, "<@"+BotUser+">") {
+		return []object{s.messageEvent(m)}
+	}
+	mention := s.wire(m, false)
+	mention["type"], mention["channel"], mention["event_ts"] = "app_mention", m.Channel, m.TS
+	if s.options.Quiet {
+		return []object{mention}
+	}
+	twins := []object{mention, s.messageEvent(m)}
+	if s.serial.Add(1)%2 == 0 {
+		slices.Reverse(twins)
+	}
+	return twins
+}
+
+// echo tells the app of its own doing, once. The caller holds the mutex.
+func (s *Server) echo(event object) {
+	s.spawn(func() { _ = s.deliverEvent(s.running, event, nil) }) // nobody waits for it
+}
+
+func (s *Server) deliverEvent(ctx context.Context, event object, retries []time.Duration) error {
+	body, err := json.Marshal(object{
+		"type": "event_callback", "team_id": Team, "api_app_id": "A0AGENT", "event": event,
+		"event_id": s.newID("Ev"), "event_time": time.Now().Unix(), "is_ext_shared_channel": event["user_team"] != nil,
+		"authorizations": []object{{"team_id": Team, "user_id": BotUser, "is_bot": true}},
+	})
+	if err != nil {
+		return err
+	}
+	for retry := 0; ; retry++ {
+		if s.options.Socket {
+			_, err = s.sendEnvelope(ctx, "events_api", body, retry)
+		} else {
+			_, err = s.webhook(ctx, "/slack/events", "application/json", string(body), retry)
+		}
+		if err == nil || errors.Is(err, errNoRetry) || retry == len(retries) {
+			return err
+		}
+		select {
+		case <-time.After(retries[retry]):
+		case <-ctx.Done():
+			return errors.Join(err, ctx.Err())
+		case <-s.running.Done():
+			return err
+		}
+	}
+}
+
+// interact delivers a click or a submission, with a trigger that can open a modal.
+func (s *Server) interact(ctx context.Context, user string, payload object) ([]byte, error) {
+	id := s.newID("trigger.")
+	s.mu.Lock()
+	person, _ := s.user(user, true)
+	s.triggers[id] = trigger{user, time.Now()}
+	s.mu.Unlock()
+	payload["trigger_id"], payload["team"] = id, object{"id": Team}
+	payload["user"] = object{"id": user, "name": person.Name, "team_id": cmp.Or(person.Team, Team)}
+	body, err := json.Marshal(payload)
+	if err != nil {
+		return nil, err
+	}
+	if s.options.Socket {
+		return s.sendEnvelope(ctx, "interactive", body, 0)
+	}
+	return s.webhook(ctx, "/slack/interactions", formType, url.Values{"payload": {string(body)}}.Encode(), 0)
+}
+
+func (s *Server) deliverCommand(ctx context.Context, fields map[string]string) ([]byte, error) {
+	if s.options.Socket {
+		body, _ := json.Marshal(fields) // strings always encode
+		return s.sendEnvelope(ctx, "slash_commands", body, 0)
+	}
+	form := url.Values{}
+	for name, value := range fields {
+		form.Set(name, value)
+	}
+	return s.webhook(ctx, "/slack/commands", formType, form.Encode(), 0)
+}
+
+// Sign adds the headers by which the app knows that a request with this body is Slack's.
+func (s *Server) Sign(header http.Header, body string, at time.Time) {
+	timestamp := strconv.FormatInt(at.Unix(), 10)
+	mac := hmac.New(sha256.New, []byte(s.secret))
+	fmt.Fprintf(mac, "v0:%s:%s", timestamp, body)
+	header.Set("X-Slack-Request-Timestamp", timestamp)
+	header.Set("X-Slack-Signature", fmt.Sprintf("v0=%x", mac.Sum(nil)))
+}
+
+// webhook makes one attempt, and returns the body of the acknowledgement.
+func (s *Server) webhook(ctx context.Context, path, contentType, body string, retry int) ([]byte, error) {
+	s.mu.Lock()
+	gateways := s.gateways
+	s.mu.Unlock()
+	if len(gateways) == 0 {
+		return nil, errors.New("the app has no request URL")
+	}
+	base := strings.TrimSuffix(gateways[s.turn.Add(1)%uint64(len(gateways))], "/")
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, base+path, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", contentType)
+	if retry > 0 {
+		request.Header.Set("X-Slack-Retry-Num", strconv.Itoa(retry))
+		request.Header.Set("X-Slack-Retry-Reason", "http_error")
+	}
+	s.Sign(request.Header, body, time.Now())
+	response, err := s.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	switch {
+	case response.StatusCode/100 == 2:
+		return reply, err
+	case response.Header.Get("X-Slack-No-Retry") == "1":
+		return nil, fmt.Errorf("%s answered %s: %w", path, response.Status, errNoRetry)
+	}
+	return nil, fmt.Errorf("%s answered %s", path, response.Status)
+}
