@@ -1,0 +1,89 @@
+package triggers
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gateway/gateway/config"
+)
+
+const (
+	maxBody = 256 << 10
+	maxKey  = 255
+)
+
+// ServeHTTP fires a webhook trigger. It is mounted at "POST /hooks/{trigger}".
+func (t *Triggers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("trigger")
+	refuse := func(status int, reason string) {
+		t.log.Warn("a webhook was refused", "trigger", name[:min(len(name), 64)], "status", status, "reason", reason)
+		respond(w, status, "error", reason)
+	}
+	hook := t.cfg[name].Webhook
+	if hook == nil {
+		refuse(http.StatusNotFound, "there is no such webhook")
+		return
+	}
+	unauthorized := func() {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		refuse(http.StatusUnauthorized, "the token or signature is missing or wrong")
+	}
+	bearer := hasToken(r, hook)
+	if !bearer && hook.HMACSecret == "" {
+		unauthorized()
+		return
+	}
+
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	key := cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-GitHub-Delivery"), rand.Text())
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
+		refuse(http.StatusRequestEntityTooLarge, "the body is larger than 256 KiB")
+	case err != nil:
+		refuse(http.StatusBadRequest, "the body was cut short")
+	case !bearer && !isSigned(r, hook, body):
+		unauthorized()
+	case len(key) > maxKey || !utf8.ValidString(key):
+		refuse(http.StatusBadRequest, "the Idempotency-Key must be text of at most 255 bytes")
+	default:
+		text := strings.ToValidUTF8(strings.TrimPrefix(string(body), "\uFEFF"), "\uFFFD")
+		id, err := t.fire(r.Context(), name, "webhook", key, text)
+		if err != nil {
+			t.log.Error("a webhook could not be stored", "trigger", name, "error", err)
+			w.Header().Set("Retry-After", "5")
+			respond(w, http.StatusServiceUnavailable, "error", "the store is unavailable: send it again")
+			return
+		}
+		respond(w, http.StatusAccepted, "id", string(id))
+	}
+}
+
+func hasToken(r *http.Request, hook *config.Webhook) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	// Comparing hashes hides the token's length too.
+	got, want := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(hook.Token))
+	return hook.Token != "" && strings.EqualFold(scheme, "Bearer") && hmac.Equal(got[:], want[:])
+}
+
+func isSigned(r *http.Request, hook *config.Webhook, body []byte) bool {
+	signature := strings.ToLower(r.Header.Get(cmp.Or(hook.HMACHeader, "X-Hub-Signature-256")))
+	got, err := hex.DecodeString(strings.TrimPrefix(signature, "sha256="))
+	mac := hmac.New(sha256.New, []byte(hook.HMACSecret))
+	mac.Write(body)
+	return err == nil && hmac.Equal(got, mac.Sum(nil))
+}
+
+func respond(w http.ResponseWriter, status int, field, value string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(map[string]string{field: value}) // fails only if the caller has gone
+}
