@@ -19,6 +19,8 @@ type Email struct {
 	Verify string `yaml:"verify" default:"dmarc" enum:"dmarc,none"`
 	// DNS is the host:port of a resolver for DKIM, SPF and DMARC. The default is the system's.
 	DNS string `yaml:"dns"`
+	// ReplyToken is plus to ask for replies at address+token@, or none where the mailbox doesn't take such addresses.
+	ReplyToken string `yaml:"reply_token" default:"plus" enum:"plus,none"`
 	// RepliesPerHour caps the mails answered for one sender, as the last guard against loops. 0 lifts the cap.
 	RepliesPerHour int     `yaml:"replies_per_hour" default:"30"`
 	IMAP           *IMAP   `yaml:"imap"`

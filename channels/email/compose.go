@@ -1,0 +1,156 @@
+package email
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-message/mail"
+
+	"github.com/gateway/gateway/channels"
+)
+
+// letter is a mail that is ready for the relay.
+type letter struct {
+	id         string // the Message-ID, without its brackets
+	envelopeID string
+	from, to   string
+	cc         []string
+	raw        []byte
+}
+
+func (a *adapter) compose(out channels.Outbound, chain chain) (letter, error) {
+	route := decodeRoute(out.Route)
+	l := letter{id: chain.messageID(out.ID), envelopeID: chain.localID(out.ID), from: a.own.main()}
+	if slices.Contains(a.own, out.Conversation.Account) {
+		l.from = out.Conversation.Account
+	}
+	if l.to, l.cc = a.recipients(out, route); !isPlainAddress(l.to) {
+		return l, fmt.Errorf("%.80q is not a mail address", l.to)
+	}
+
+	var header mail.Header
+	header.SetAddressList("From", []*mail.Address{{Name: oneLine(a.cfg.Name, 200), Address: l.from}})
+	header.SetAddressList("To", addressList(l.to))
+	header.SetAddressList("Cc", addressList(l.cc...))
+	if address := replyAddress(l.from, out.ID.Thread); address != "" && a.cfg.ReplyToken != "none" {
+		header.SetAddressList("Reply-To", []*mail.Address{{Name: oneLine(a.cfg.Name, 200), Address: address}})
+	}
+	header.SetMessageID(l.id)
+	header.SetDate(cmp.Or(out.QueuedAt, time.Now()))
+	// "All" would also stop Exchange from telling us of a bounce.
+	header.Set("X-Auto-Response-Suppress", "OOF, AutoReply")
+	if len(out.Route) > 0 {
+		setReplyHeaders(&header, route)
+	} else {
+		setOpeningHeaders(&header, out, chain)
+	}
+
+	content, err := render(out.Message)
+	if err != nil {
+		return l, err
+	}
+	l.raw, err = assemble(header, content)
+	return l, err
+}
+
+// recipients answers the latest mail as "reply all" would, but only to those who are admitted today.
+func (a *adapter) recipients(out channels.Outbound, route route) (to string, cc []string) {
+	peer := out.Conversation.Peer
+	switch {
+	case out.OnlyFor != "":
+		to, _ = normalAddress(out.OnlyFor)
+		return to, nil
+	case out.Card != nil:
+		return peer, nil
+	case route.to != "" && a.admits(route.to):
+		to = route.to
+	default:
+		to = peer
+	}
+	return to, slices.DeleteFunc(route.cc, func(address string) bool {
+		return address == to || !isPlainAddress(address) || !a.admits(address)
+	})
+}
+
+func setReplyHeaders(header *mail.Header, route route) {
+	header.Set("Auto-Submitted", "auto-replied")
+	subject := baseSubject(route.subject)
+	header.SetSubject(strings.TrimSpace("Re: " + subject))
+	header.SetMsgIDList("In-Reply-To", references([]string{route.parent}))
+	header.SetMsgIDList("References", references(route.references))
+	if route.index != nil {
+		header.Set("Thread-Index", route.index.String())
+		header.SetText("Thread-Topic", subject)
+	}
+}
+
+// setOpeningHeaders is for a conversation that we started and that has no answer yet.
+func setOpeningHeaders(header *mail.Header, out channels.Outbound, chain chain) {
+	header.Set("Auto-Submitted", "auto-generated")
+	// Even the first mail refers to itself: References survives a relay that replaces the Message-ID.
+	ids := references([]string{chain.messageID(chain.First)}, out.Known)
+	header.SetMsgIDList("References", ids)
+	header.Set("Thread-Index", newThreadIndex(out.ID.Thread).String())
+	header.SetText("Thread-Topic", baseSubject(chain.Subject))
+	if out.ID == chain.First {
+		header.SetSubject(chain.Subject)
+		return
+	}
+	header.SetSubject("Re: " + baseSubject(chain.Subject))
+	header.SetMsgIDList("In-Reply-To", ids[len(ids)-1:])
+}
+
+// firstSubject is the subject of a conversation in which this is our first mail.
+func firstSubject(out channels.Outbound) string {
+	if len(out.Route) > 0 {
+		return decodeRoute(out.Route).subject
+	}
+	if subject := oneLine(out.Subject, maxSubject); subject != "" {
+		return subject
+	}
+	if out.Card != nil {
+		return oneLine("Approval needed: "+visible(out.Card.Tool), maxSubject)
+	}
+	line, _, _ := strings.Cut(strings.TrimSpace(out.Text), "\n")
+	return cmp.Or(oneLine(strings.Trim(line, "#*` "), 70), "A message for you")
+}
+
+func addressList(addresses ...string) []*mail.Address {
+	list := make([]*mail.Address, len(addresses))
+	for i, address := range addresses {
+		list[i] = &mail.Address{Address: address}
+	}
+	return list
+}
+
+// assemble writes a multipart/alternative mail.
+func assemble(header mail.Header, content body) ([]byte, error) {
+	var raw bytes.Buffer
+	parts, err := mail.CreateInlineWriter(&raw, header)
+	if err != nil {
+		return nil, fmt.Errorf("write the mail's header: %w", err)
+	}
+	for _, part := range [][2]string{{"text/plain", content.text}, {"text/html", content.html}} {
+		var header mail.InlineHeader
+		header.SetContentType(part[0], map[string]string{"charset": "utf-8"})
+		w, err := parts.CreatePart(header)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := io.WriteString(w, part[1]); err != nil {
+			return nil, err
+		}
+		if err := w.Close(); err != nil {
+			return nil, err
+		}
+	}
+	if err := parts.Close(); err != nil {
+		return nil, err
+	}
+	return raw.Bytes(), nil
+}

@@ -1,0 +1,171 @@
+package email
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/diagnosis"
+)
+
+// probeTimeout bounds the checks of one server.
+const probeTimeout = 15 * time.Second
+
+// Diagnose tries each part of the configuration against its server, and says how to mend what fails.
+// It sends no mail and changes nothing in the mailbox.
+func Diagnose(ctx context.Context, cfg config.Email) []diagnosis.Finding {
+	own, err := newOwnAddresses(cfg)
+	if err != nil {
+		return []diagnosis.Finding{finding("Email address", err, "Correct channels.email.address and aliases.")}
+	}
+	var findings []diagnosis.Finding
+	if cfg.Verify == "none" {
+		findings = append(findings, diagnosis.Finding{
+			Check: "Email senders", Problem: "verify is none, so anyone can write, and approve, as anyone", Warning: true,
+			Fix: "Remove channels.email.verify, unless something in front of the gateway already rejects forged mail.",
+		})
+	}
+	if cfg.Listen != "" {
+		_, err := listenerTLS(cfg.TLSCert, cfg.TLSKey, asciiDomain(own.main()))
+		findings = append(findings, finding("Email listener certificate", err,
+			"Point tls_cert and tls_key at a PEM certificate and its key, or remove both."))
+	}
+	tokens := newTokens(cfg.OAuth2, nil)
+	if tokens != nil {
+		_, err := tokens.get(ctx)
+		findings = append(findings, finding("Email OAuth2 token", err,
+			"Check token_url, client_id, client_secret and scopes under channels.email.oauth2. "+
+				"After invalid_grant, sign in again for a new refresh_token."))
+		if err != nil {
+			return findings // both logins would only say the same
+		}
+	}
+	if cfg.IMAP != nil {
+		findings = append(findings, diagnoseMailbox(ctx, cfg, own.main(), tokens)...)
+	}
+	return append(findings, diagnoseRelay(ctx, cfg.SMTP, own, tokens)...)
+}
+
+func finding(check string, problem error, fix string) diagnosis.Finding {
+	if problem == nil {
+		return diagnosis.Finding{Check: check}
+	}
+	return diagnosis.Finding{Check: check, Problem: problem.Error(), Fix: fix}
+}
+
+func diagnoseMailbox(ctx context.Context, cfg config.Email, address string, tokens *tokens) []diagnosis.Finding {
+	ctx, hangUp := context.WithTimeout(ctx, probeTimeout)
+	defer hangUp()
+	var c *connection
+	box, err := newMailbox(*cfg.IMAP, address, tokens)
+	if err == nil {
+		c, err = box.connect(ctx)
+	}
+	findings := []diagnosis.Finding{finding("IMAP login", err, connectionFix("imap", err, tokens != nil))}
+	if err != nil {
+		return findings
+	}
+	defer c.client.Close()
+	state, err := c.open()
+	if err != nil {
+		return append(findings, finding("IMAP mailbox", err, "Set channels.email.imap.mailbox to one of: "+folders(c)+"."))
+	}
+	findings = append(findings, diagnosis.Finding{Check: "IMAP mailbox"})
+	if cfg.Verify != "none" {
+		findings = append(findings, diagnoseVerdicts(c, *cfg.IMAP, state.NumMessages))
+	}
+	return findings
+}
+
+func folders(c *connection) string {
+	listed, _ := c.client.List("", "*", nil).Collect() // every server has an INBOX, whatever it says here
+	names := []string{"INBOX"}
+	for _, folder := range listed[:min(len(listed), 30)] {
+		if folder.Mailbox != "INBOX" {
+			names = append(names, folder.Mailbox)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// diagnoseVerdicts looks in the latest mails for the header by which senders are verified.
+func diagnoseVerdicts(c *connection, cfg config.IMAP, count uint32) diagnosis.Finding {
+	const check, sample = "IMAP sender verification", 10
+	want, missing := authservID(cfg)
+	var latest []listing
+	if count > 0 {
+		var err error
+		if latest, err = c.list(imap.SeqSet{{Start: max(count, sample) - sample + 1, Stop: count}}, "Authentication-Results"); err != nil {
+			return finding(check, err, "Check that this login may read the mailbox.")
+		}
+	}
+	fix := "Send the mailbox a mail from another domain and check again. " +
+		"If that has no Authentication-Results header, turn on DMARC checks in the mail server."
+	for _, l := range latest {
+		words := strings.Fields(strings.ReplaceAll(l.fields().Get("Authentication-Results"), ";", " "))
+		if len(words) == 0 {
+			continue
+		}
+		name := words[0]
+		if strings.Contains(name, "=") {
+			name = "none"
+		}
+		if strings.EqualFold(name, want) {
+			return diagnosis.Finding{Check: check}
+		}
+		fix = fmt.Sprintf("If your server wrote the topmost one, set channels.email.imap.authserv_id to %.80q.", name)
+	}
+	if missing != nil {
+		return finding(check, missing, fix)
+	}
+	return diagnosis.Finding{Check: check, Fix: fix, Warning: true,
+		Problem: fmt.Sprintf("no recent mail has Authentication-Results from %q on top, and mail without it is unverified", want)}
+}
+
+func diagnoseRelay(ctx context.Context, cfg config.SMTP, own ownAddresses, tokens *tokens) []diagnosis.Finding {
+	ctx, hangUp := context.WithTimeout(ctx, probeTimeout)
+	defer hangUp()
+	relay, err := newRelay(cfg, own.main(), tokens)
+	if err != nil {
+		return []diagnosis.Finding{finding("SMTP login", err, "Correct channels.email.smtp.")}
+	}
+	client, err := relay.connect(ctx)
+	findings := []diagnosis.Finding{finding("SMTP login", err, connectionFix("smtp", err, tokens != nil))}
+	if err != nil {
+		return findings
+	}
+	defer quit(client)
+	for _, address := range own {
+		if _, err = relay.address(client, letter{from: address, to: address}); err == nil {
+			err = client.Reset()
+		}
+		findings = append(findings, finding("SMTP sender "+address, err,
+			"Set channels.email.smtp.username and password to a login that may send as this address."))
+		if err != nil {
+			break
+		}
+	}
+	return findings
+}
+
+func connectionFix(section string, err error, oauth2 bool) string {
+	key := "channels.email." + section
+	_, refused := errors.AsType[*loginError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case refused && oauth2:
+		return "Check that the token is for the mailbox in " + key + ".username, that its scopes cover " +
+			strings.ToUpper(section) + ", and that the provider has that protocol turned on for the mailbox."
+	case refused:
+		return "Check " + key + ".username and password. Gmail needs an app password, and Microsoft 365 needs oauth2."
+	case untrusted:
+		return "Use the name on the server's certificate in " + key + ".addr, and set " + key + ".ca_file for a private authority."
+	}
+	return "Check " + key + ".addr and " + key + ".tls: ports 993 and 465 take tls, and 143 and 587 take starttls."
+}

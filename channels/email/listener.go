@@ -1,0 +1,170 @@
+package email
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-smtp"
+	"golang.org/x/net/netutil"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/channels/email/internal/parse"
+	"github.com/gateway/gateway/channels/email/internal/verify"
+)
+
+// Together these bound the listener's memory: every connection may hold a small mail, and only a few a large one.
+const (
+	maxConnections = 256
+	smallMail      = 512 << 10
+	maxLargeMails  = 4
+	maxLine        = 512 << 10 // far past the standard's 1,000, which real senders ignore
+)
+
+const (
+	maxRecipients  = 100
+	sessionTimeout = 5 * time.Minute // for one command, or for one mail's content
+	receiveTimeout = time.Minute     // to verify and store a mail
+	largeMailWait  = 10 * time.Second
+)
+
+// listener is the SMTP server that takes mail for our own addresses, and for no others.
+type listener struct {
+	adapter *adapter
+	socket  net.Listener
+	server  *smtp.Server
+	large   chan struct{}
+}
+
+func newListener(a *adapter) (*listener, error) {
+	server := smtp.NewServer(nil)
+	server.Domain = asciiDomain(a.own.main())
+	server.MaxMessageBytes = parse.MaxSize
+	server.MaxRecipients = maxRecipients
+	server.MaxLineLength = maxLine
+	server.ReadTimeout, server.WriteTimeout = sessionTimeout, sessionTimeout
+	server.EnableSMTPUTF8 = true
+	server.ErrorLog = slog.NewLogLogger(a.host.Logger().Handler(), slog.LevelDebug)
+	var err error
+	if server.TLSConfig, err = listenerTLS(a.cfg.TLSCert, a.cfg.TLSKey, server.Domain); err != nil {
+		return nil, err
+	}
+	socket, err := net.Listen("tcp", a.cfg.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("listen: %w", err)
+	}
+	return &listener{a, netutil.LimitListener(socket, maxConnections), server, make(chan struct{}, maxLargeMails)}, nil
+}
+
+// run serves until ctx ends. A mail that is cut off then was not acknowledged, so its sender tries again.
+func (l *listener) run(ctx context.Context) error {
+	l.server.Backend = smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
+		return &session{listener: l, ctx: ctx, conn: conn}, nil
+	})
+	defer context.AfterFunc(ctx, func() { _ = l.socket.Close() })()
+	defer l.server.Close()
+	if err := l.server.Serve(l.socket); ctx.Err() == nil {
+		return fmt.Errorf("the mail listener stopped: %w", err)
+	}
+	return nil
+}
+
+// session is one connection to the listener.
+type session struct {
+	*listener
+	ctx        context.Context
+	conn       *smtp.Conn
+	sender     string
+	recipients []string
+}
+
+func (s *session) Reset()        { s.sender, s.recipients = "", nil }
+func (s *session) Logout() error { return nil }
+
+func (s *session) Mail(from string, _ *smtp.MailOptions) error {
+	s.sender = from
+	return nil
+}
+
+func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
+	if !s.adapter.own.has(to) {
+		s.adapter.host.Ignore(s.ctx, oneLine(s.sender, maxAddress), "the recipient is neither `address` nor one of `aliases`")
+		return smtpAnswer(550, smtp.EnhancedCode{5, 1, 1}, "no such mailbox here, and this server relays nothing")
+	}
+	s.recipients = append(s.recipients, to)
+	return nil
+}
+
+func (s *session) Data(content io.Reader) error {
+	// After BDAT this runs beside the connection's own goroutine, which may reset the session.
+	in := arrival{sender: oneLine(strings.ToLower(s.sender), maxAddress), nullSender: s.sender == "", recipients: s.recipients}
+	sender, helo := s.sender, s.conn.Hostname()
+	var ip net.IP
+	if remote, ok := s.conn.Conn().RemoteAddr().(*net.TCPAddr); ok {
+		ip = remote.IP
+	}
+
+	var raw bytes.Buffer
+	_, err := io.CopyN(&raw, content, smallMail)
+	if err == nil {
+		select {
+		case s.large <- struct{}{}:
+			defer func() { <-s.large }()
+		case <-time.After(largeMailWait):
+			return smtpAnswer(451, smtp.EnhancedCode{4, 3, 1}, "too many large mails at once, try again later")
+		}
+		_, err = raw.ReadFrom(content)
+	}
+	switch {
+	case errors.Is(err, smtp.ErrDataTooLarge):
+		s.adapter.host.Ignore(s.ctx, in.sender, tooLarge)
+		return smtpAnswer(552, smtp.EnhancedCode{5, 3, 4}, tooLarge)
+	case errors.Is(err, smtp.ErrTooLongLine):
+		reason := fmt.Sprintf("the mail has a line longer than %d KiB", maxLine>>10)
+		return s.answer(s.adapter.refuse(s.ctx, in.sender, reason))
+	case err != nil && !errors.Is(err, io.EOF):
+		return smtpAnswer(451, smtp.EnhancedCode{4, 4, 2}, "the mail did not arrive whole")
+	}
+
+	ctx, cancel := context.WithTimeout(s.ctx, receiveTimeout)
+	defer cancel()
+	in.raw = raw.Bytes()
+	in.verify = func(_ *parse.Mail, from string) (verify.Result, error) {
+		return s.adapter.verifier.Direct(ctx, in.raw, from, ip, helo, sender)
+	}
+	return s.answer(s.adapter.receive(ctx, in))
+}
+
+var tooLarge = fmt.Sprintf("the mail is larger than %d MiB", parse.MaxSize>>20)
+
+// answer turns what became of a mail into an SMTP reply. Refusing here, rather than by a mail of our own, means that
+// a forged sender never hears from us.
+func (s *session) answer(err error) error {
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*channels.Refusal](err); ok {
+		return smtpAnswer(550, smtp.EnhancedCode{5, 7, 1}, refusal.Reason)
+	}
+	if capped, ok := errors.AsType[*cappedError](err); ok {
+		return smtpAnswer(451, smtp.EnhancedCode{4, 7, 1}, capped.Error()+", try again later")
+	}
+	s.adapter.host.Logger().Warn("asked a mail's sender to try again", "error", err)
+	return smtpAnswer(451, smtp.EnhancedCode{4, 3, 0}, "the mail could not be taken just now, try again later")
+}
+
+func smtpAnswer(code int, enhanced smtp.EnhancedCode, text string) error {
+	ascii := strings.Map(func(r rune) rune {
+		if r > '~' {
+			return '?'
+		}
+		return r
+	}, oneLine(text, 400))
+	return &smtp.SMTPError{Code: code, EnhancedCode: enhanced, Message: ascii}
+}

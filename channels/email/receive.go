@@ -1,0 +1,175 @@
+package email
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/channels/email/internal/parse"
+	"github.com/gateway/gateway/channels/email/internal/verify"
+	"github.com/gateway/gateway/thread"
+)
+
+// arrival is a mail as the listener or the mailbox hands it over.
+type arrival struct {
+	raw []byte
+	// The envelope, which only the listener knows.
+	sender     string
+	nullSender bool
+	recipients []string
+	// verify checks From, in the way that suits where the mail came in. An error is temporary.
+	verify func(m *parse.Mail, from string) (verify.Result, error)
+}
+
+// receive stores a mail, or leaves the reason why not. A [*channels.Refusal] is final, and its text is fit for the
+// sender. After any other error, such as a [*cappedError], the mail must come again.
+func (a *adapter) receive(ctx context.Context, in arrival) error {
+	m, err := parse.Read(in.raw)
+	if err != nil {
+		return a.refuse(ctx, in.sender, err.Error())
+	}
+	from := in.sender
+	if len(m.From) > 0 {
+		from = m.From[0].Address
+	}
+	switch {
+	case m.Bounce != nil:
+		return a.bounced(ctx, from, m)
+	case m.Automatic != "":
+		a.host.Ignore(ctx, from, "automatic mail: "+m.Automatic)
+		return nil
+	case in.nullSender:
+		a.host.Ignore(ctx, from, "automatic mail: it has no return path")
+		return nil
+	case a.own.has(from):
+		a.host.Ignore(ctx, from, "the mail is from the agent's own address")
+		return nil
+	case len(m.From) != 1:
+		return a.refuse(ctx, from, fmt.Sprintf("a mail needs exactly one From address, and this has %d", len(m.From)))
+	case !isPlainAddress(from):
+		return a.refuse(ctx, in.sender, "the From address is not one that can be answered")
+	}
+
+	sender := thread.Sender{Channel: thread.ChannelEmail, Address: from, Name: oneLine(m.From[0].Name, 200)}
+	if !a.trustsFrom() {
+		result, err := in.verify(m, from)
+		if err != nil {
+			return fmt.Errorf("verify the sender: %w", err)
+		}
+		if sender.Unverified = !result.Pass; sender.Unverified && !a.host.Admits(sender) {
+			return a.refuse(ctx, from, "the From address could not be verified: "+result.Reason)
+		}
+	}
+	err = a.deliver(ctx, m, sender, in.recipients)
+	if _, refused := errors.AsType[*channels.Refusal](err); refused {
+		// The host's own reason is for the operator.
+		return &channels.Refusal{Reason: "this mailbox does not take this mail from you"}
+	}
+	return err
+}
+
+func (a *adapter) refuse(ctx context.Context, from, reason string) error {
+	a.host.Ignore(ctx, from, reason)
+	return &channels.Refusal{Reason: reason}
+}
+
+func (a *adapter) deliver(ctx context.Context, m *parse.Mail, sender thread.Sender, envelope []string) error {
+	mail := a.describe(m, sender, envelope)
+	place, err := a.place(ctx, mail)
+	if err != nil {
+		return err
+	}
+	in := channels.Inbound{
+		Opened: thread.Opened{Conversation: place.conversation, Private: !place.shared && !sender.Unverified},
+		Key:    mail.key,
+		Message: thread.HumanMessage{
+			From: sender, Text: m.Text, Subject: m.Subject, Route: newRoute(mail, place.shared).encode(),
+		},
+	}
+	if place.seen {
+		if in.Message.Text = m.NewText(); strings.TrimSpace(in.Message.Text) != strings.TrimSpace(m.Text) {
+			in.Message.Original = m.Text
+		}
+	}
+	for _, file := range m.Files {
+		attachment := thread.Attachment{Name: file.Name, MediaType: file.MediaType, Size: int64(len(file.Content))}
+		in.Message.Attachments = append(in.Message.Attachments, attachment)
+		in.Files = append(in.Files, file.Content)
+	}
+	return a.host.Deliver(ctx, in)
+}
+
+// maxParticipants bounds how many further people one mail brings into a conversation.
+const maxParticipants = 50
+
+// incoming is a person's mail, with what its addresses mean to us.
+type incoming struct {
+	*parse.Mail
+	sender   thread.Sender
+	admitted bool
+	key      string
+	account  string      // which of our addresses it was written to
+	tokens   []thread.ID // from reply addresses of ours
+	others   bool        // whether anyone but the sender may have it, or get the answer
+	copied   []string    // the admitted among To and Cc
+	replyTo  string      // the first admitted Reply-To
+}
+
+func (a *adapter) describe(m *parse.Mail, sender thread.Sender, envelope []string) incoming {
+	in := incoming{Mail: m, sender: sender, admitted: a.host.Admits(sender), key: mailKey(m, sender)}
+	// Otherwise a forged mail could make the agent write to whomever it names.
+	mayInvite := in.admitted && !sender.Unverified
+
+	var named []string
+	for _, recipient := range slices.Concat(m.To, m.Cc) {
+		address := recipient.Address
+		named = append(named, address)
+		if address == sender.Address || a.own.has(address) {
+			continue
+		}
+		in.others = true
+		if mayInvite && len(in.copied) < maxParticipants && isPlainAddress(address) &&
+			!slices.Contains(in.copied, address) && a.admits(address) {
+			in.copied = append(in.copied, address)
+		}
+	}
+	// If we got a blind copy, others may have too.
+	in.others = in.others || !slices.ContainsFunc(named, a.own.has)
+
+	for _, to := range m.ReplyTo {
+		if mayInvite && isPlainAddress(to.Address) && !a.own.has(to.Address) && a.admits(to.Address) {
+			in.replyTo, in.others = to.Address, in.others || to.Address != sender.Address
+			break
+		}
+	}
+
+	for _, address := range slices.Concat(envelope, named, m.DeliveredTo) {
+		account, tag := a.own.match(address)
+		if in.account == "" {
+			in.account = account
+		}
+		if id := thread.ID(tag); id.Valid() && len(in.tokens) < maxLookups && !slices.Contains(in.tokens, id) {
+			in.tokens = append(in.tokens, id)
+		}
+	}
+	if in.account == "" {
+		in.account = a.own.main()
+	}
+	return in
+}
+
+// mailKey names a mail however it is delivered. It includes the sender, so nobody can claim another's Message-ID.
+func mailKey(m *parse.Mail, sender thread.Sender) string {
+	if m.MessageID != "" {
+		return digest(sender.Key(), m.MessageID)
+	}
+	// Not the raw bytes: each delivery adds headers of its own.
+	parts := []string{sender.Key(), m.Header.Get("Date"), m.Subject, strings.Join(m.InReplyTo, " "), m.Text}
+	for _, file := range m.Files {
+		parts = append(parts, file.Name, string(file.Content))
+	}
+	return digest(parts...)
+}

@@ -1,0 +1,172 @@
+package email
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/emersion/go-sasl"
+	"github.com/emersion/go-smtp"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/config"
+)
+
+const (
+	maxSubmissions = 16 // connections to the relay at once
+	commandTimeout = time.Minute
+	// submitTimeout is long because giving up after the final dot risks a duplicate.
+	submitTimeout = 10 * time.Minute
+)
+
+// relay is the SMTP server that we send through.
+type relay struct {
+	endpoint
+	hello string
+	slots chan struct{}
+}
+
+func newRelay(cfg config.SMTP, address string, tokens *tokens) (*relay, error) {
+	r := &relay{hello: asciiDomain(address), slots: make(chan struct{}, maxSubmissions), endpoint: endpoint{
+		addr: cfg.Addr, security: cmp.Or(cfg.TLS, startTLS),
+		username: cmp.Or(cfg.Username, address), password: cfg.Password, tokens: tokens,
+	}}
+	return r, r.secure("smtp", cfg.CAFile)
+}
+
+// acceptance is the relay's answer to a mail that it took.
+type acceptance struct {
+	status  string
+	refused []string // of the letter's cc
+}
+
+// submit makes one attempt. Its error is a [*channels.SendError].
+func (r *relay) submit(ctx context.Context, l letter) (acceptance, error) {
+	select {
+	case r.slots <- struct{}{}:
+		defer func() { <-r.slots }()
+	case <-ctx.Done():
+		return acceptance{}, retry(fmt.Errorf("wait for a connection to the relay: %w", ctx.Err()))
+	}
+	ctx, hangUp := context.WithTimeout(ctx, submitTimeout)
+	defer hangUp()
+	client, err := r.connect(ctx)
+	if err != nil {
+		// Even a refused login is no verdict on this mail, which should go out once the operator has mended that.
+		return acceptance{}, retry(fmt.Errorf("relay %s: %w", r.addr, err))
+	}
+	defer quit(client)
+
+	refused, err := r.address(client, l)
+	if err != nil {
+		return acceptance{}, err
+	}
+	data, err := client.Data()
+	if err == nil {
+		_, err = data.Write(l.raw)
+	}
+	if err != nil {
+		return acceptance{}, r.classify("the mail", err, channels.Retry)
+	}
+	response, err := data.CloseWithResponse()
+	if err != nil {
+		return acceptance{}, r.classify("the mail", err, channels.Unknown)
+	}
+	return acceptance{status: response.StatusText, refused: refused}, nil
+}
+
+// connect returns a client that is logged in. Its connection lasts until ctx ends.
+func (r *relay) connect(ctx context.Context) (*smtp.Client, error) {
+	conn, err := r.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A server that expects TLS from the first byte never greets.
+	watchdog := time.AfterFunc(commandTimeout, func() { _ = conn.Close() })
+	defer watchdog.Stop()
+	var client *smtp.Client
+	if r.security != startTLS {
+		client = smtp.NewClient(conn)
+	} else if client, err = smtp.NewClientStartTLS(conn, r.tls); err != nil {
+		return nil, err
+	}
+	client.CommandTimeout = commandTimeout
+	if err := client.Hello(r.hello); err != nil {
+		return nil, err
+	}
+	if r.tokens == nil && r.password == "" {
+		return client, nil
+	}
+	return client, r.logIn(ctx, func(secret string) error {
+		switch {
+		case r.tokens != nil:
+			return client.Auth(xoauth2{r.username, secret})
+		case client.SupportsAuth(sasl.Login) && !client.SupportsAuth(sasl.Plain):
+			return client.Auth(sasl.NewLoginClient(r.username, secret))
+		}
+		return client.Auth(sasl.NewPlainClient("", r.username, secret))
+	}, func(err error) bool {
+		answer, ok := errors.AsType[*smtp.SMTPError](err)
+		return ok && !answer.Temporary()
+	})
+}
+
+// quit is a courtesy, and its failure says nothing about the mail.
+func quit(client *smtp.Client) {
+	client.CommandTimeout = time.Second
+	_ = client.Quit()
+}
+
+// address gives the relay the envelope. A copy that is refused for good doesn't hold up the mail.
+func (r *relay) address(client *smtp.Client, l letter) (refused []string, err error) {
+	options := &smtp.MailOptions{Return: smtp.DSNReturnHeaders, EnvelopeID: l.envelopeID}
+	international, _ := client.Extension("SMTPUTF8")
+	if !international && (isInternational(l.from) || isInternational(l.to)) {
+		return nil, permanent(errors.New("the relay takes no addresses outside ASCII: it lacks SMTPUTF8"))
+	}
+	options.UTF8 = international && slices.ContainsFunc(append([]string{l.from, l.to}, l.cc...), isInternational)
+	if err := client.Mail(l.from, options); err != nil {
+		return nil, r.classify("the sender "+l.from, err, channels.Retry)
+	}
+	if err := client.Rcpt(l.to, nil); err != nil {
+		return nil, r.classify("the recipient "+l.to, err, channels.Retry)
+	}
+	for _, cc := range l.cc {
+		if !international && isInternational(cc) {
+			refused = append(refused, cc)
+		} else if err := client.Rcpt(cc, nil); err != nil {
+			failure := r.classify("the recipient "+cc, err, channels.Retry)
+			if failure.Kind != channels.Permanent {
+				return nil, failure
+			}
+			refused = append(refused, cc)
+		}
+	}
+	return refused, nil
+}
+
+func isInternational(address string) bool {
+	return strings.ContainsFunc(address, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+// classify reads the relay's answer about something. With no answer, the failure is of the kind given.
+func (r *relay) classify(what string, err error, unanswered channels.Failure) *channels.SendError {
+	text := redact(err.Error(), string(r.password))
+	answer, ok := errors.AsType[*smtp.SMTPError](err)
+	if !ok {
+		return &channels.SendError{Kind: unanswered, Err: fmt.Errorf("the relay gave no answer about %s: %s", what, text)}
+	}
+	failure := &channels.SendError{Kind: channels.Retry, Err: fmt.Errorf("the relay refused %s: %s", what, text)}
+	switch {
+	case answer.EnhancedCode == smtp.EnhancedCode{5, 4, 5}: // Gmail's daily quota, which comes back
+		failure.After = 15 * time.Minute
+	case answer.Code >= 500 && answer.Code != 530: // 530 asks for a login, which the operator can add
+		failure.Kind = channels.Permanent
+	}
+	return failure
+}

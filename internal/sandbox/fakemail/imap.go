@@ -1,0 +1,179 @@
+package fakemail
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapserver"
+	"github.com/emersion/go-sasl"
+)
+
+func (s *Server) serveIMAP() {
+	listener, startTLS := s.imap.secured(s.options)
+	server := imapserver.New(&imapserver.Options{
+		NewSession: func(*imapserver.Conn) (imapserver.Session, *imapserver.GreetingData, error) {
+			return &reading{server: s}, nil, nil
+		},
+		Caps: imap.CapSet{imap.CapIMAP4rev1: {}}, Logger: quiet,
+		TLSConfig: startTLS, InsecureAuth: s.options.Security == "none",
+	})
+	s.stop = append(s.stop, server.Close)
+	go func() { _ = server.Serve(listener) }()
+}
+
+// reading is one IMAP connection. It offers what a reader needs, and refuses every change.
+type reading struct {
+	readOnly
+	server   *Server
+	selected bool
+	known    contents // what the client has been told of
+}
+
+func no(text string) error { return &imap.Error{Type: imap.StatusResponseTypeNo, Text: text} }
+
+func loginVerdict(ok bool) error {
+	if !ok {
+		return imapserver.ErrAuthFailed
+	}
+	return nil
+}
+
+func (r *reading) Close() error                     { return r.Unselect() }
+func (r *reading) AuthenticateMechanisms() []string { return r.server.mechanisms() }
+
+func (r *reading) Authenticate(mechanism string) (sasl.Server, error) {
+	return r.server.login(mechanism, loginVerdict), nil
+}
+
+func (r *reading) Login(username, password string) error {
+	return loginVerdict(r.server.acceptsPassword(username, password))
+}
+
+func (r *reading) List(w *imapserver.ListWriter, _ string, _ []string, _ *imap.ListOptions) error {
+	return w.WriteList(&imap.ListData{Mailbox: "INBOX", Delim: '/'})
+}
+
+func (r *reading) Select(name string, _ *imap.SelectOptions) (*imap.SelectData, error) {
+	if !strings.EqualFold(name, "INBOX") {
+		return nil, no("No such mailbox")
+	}
+	r.selected, r.known = true, r.server.inbox.contents()
+	r.server.inbox.readers.Add(1)
+	count := uint32(len(r.known.mails))
+	return &imap.SelectData{NumMessages: count, UIDValidity: r.known.validity, UIDNext: r.known.base + imap.UID(count) + 1}, nil
+}
+
+func (r *reading) Unselect() error {
+	if r.selected {
+		r.selected = false
+		r.server.inbox.readers.Add(-1)
+	}
+	return nil
+}
+
+func (r *reading) Poll(w *imapserver.UpdateWriter, _ bool) error {
+	now := r.server.inbox.contents()
+	if !r.selected || now.validity != r.known.validity {
+		return nil
+	}
+	grown := len(now.mails) > len(r.known.mails)
+	if r.known = now; !grown {
+		return nil
+	}
+	return w.WriteNumMessages(uint32(len(now.mails)))
+}
+
+func (r *reading) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
+	inbox := r.server.inbox
+	inbox.once.Do(func() { close(inbox.awaited) })
+	for {
+		changed := inbox.contents().changed
+		if err := r.Poll(w, false); err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-stop:
+			return nil
+		}
+	}
+}
+
+func (r *reading) Search(kind imapserver.NumKind, criteria *imap.SearchCriteria, _ *imap.SearchOptions) (*imap.SearchData, error) {
+	if kind != imapserver.NumKindUID || len(criteria.UID) != 1 {
+		return nil, no("Only UID SEARCH UID is offered")
+	}
+	var uids imap.UIDSet
+	for _, place := range r.known.places(criteria.UID[0]) {
+		uids.AddNum(r.known.base + imap.UID(place))
+	}
+	return &imap.SearchData{All: uids}, nil
+}
+
+func (r *reading) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
+	withheld := r.server.inbox.withheld.Load()
+	for _, place := range r.known.places(set) {
+		m := r.known.mails[place-1]
+		if withheld != nil && len(options.BodySection) > 0 && read(m.raw).ID == *withheld {
+			return no("The mail can't be read")
+		}
+		response := w.CreateMessage(place)
+		response.WriteUID(r.known.base + imap.UID(place))
+		if options.RFC822Size {
+			response.WriteRFC822Size(int64(len(m.raw)))
+		}
+		if options.InternalDate {
+			response.WriteInternalDate(m.received)
+		}
+		var err error
+		for _, section := range options.BodySection {
+			content := m.section(section)
+			literal := response.WriteBodySection(section, int64(len(content)))
+			_, failure := literal.Write(content)
+			err = cmp.Or(err, failure, literal.Close())
+		}
+		if err := cmp.Or(err, response.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// section returns a whole mail without parsing it, so that a broken one arrives as it was delivered.
+func (m stored) section(section *imap.FetchItemBodySection) []byte {
+	if section.Specifier != imap.PartSpecifierNone || len(section.Part) > 0 {
+		return imapserver.ExtractBodySection(bytes.NewReader(m.raw), section)
+	}
+	if section.Partial == nil {
+		return m.raw
+	}
+	rest := m.raw[min(section.Partial.Offset, int64(len(m.raw))):]
+	return rest[:min(section.Partial.Size, int64(len(rest)))]
+}
+
+// readOnly refuses the commands that a reader has no use for.
+type readOnly struct{}
+
+var errReadOnly = no("This mailbox can only be read")
+
+func (readOnly) Create(string, *imap.CreateOptions) error              { return errReadOnly }
+func (readOnly) Delete(string) error                                   { return errReadOnly }
+func (readOnly) Rename(string, string, *imap.RenameOptions) error      { return errReadOnly }
+func (readOnly) Subscribe(string) error                                { return errReadOnly }
+func (readOnly) Unsubscribe(string) error                              { return errReadOnly }
+func (readOnly) Expunge(*imapserver.ExpungeWriter, *imap.UIDSet) error { return errReadOnly }
+func (readOnly) Copy(imap.NumSet, string) (*imap.CopyData, error)      { return nil, errReadOnly }
+
+func (readOnly) Status(string, *imap.StatusOptions) (*imap.StatusData, error) {
+	return nil, errReadOnly
+}
+
+func (readOnly) Append(string, imap.LiteralReader, *imap.AppendOptions) (*imap.AppendData, error) {
+	return nil, errReadOnly
+}
+
+func (readOnly) Store(*imapserver.FetchWriter, imap.NumSet, *imap.StoreFlags, *imap.StoreOptions) error {
+	return errReadOnly
+}

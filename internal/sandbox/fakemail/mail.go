@@ -1,0 +1,90 @@
+package fakemail
+
+import (
+	"bytes"
+	"net/mail"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jhillyerd/enmime/v2"
+)
+
+// Mail is one mail as a mail client would show it. Its JSON is fit for a web page; every field is untrusted text.
+type Mail struct {
+	// Seq is its place among all mails, from 1.
+	Seq int       `json:"seq"`
+	At  time.Time `json:"at"`
+	// FromAgent marks a mail that the gateway submitted.
+	FromAgent bool `json:"from_agent"`
+	// Repeat marks a mail whose Message-ID came before. Most mailboxes would not show it again.
+	Repeat bool `json:"repeat,omitempty"`
+	// ID is the Message-ID. No id here has its angle brackets.
+	ID         string   `json:"id"`
+	InReplyTo  string   `json:"in_reply_to,omitempty"`
+	References []string `json:"references,omitempty"`
+	// Root is the id of the first mail in its chain.
+	Root     string   `json:"root"`
+	From     string   `json:"from"`
+	FromName string   `json:"from_name,omitempty"`
+	To       []string `json:"to"`
+	Cc       []string `json:"cc,omitempty"`
+	ReplyTo  string   `json:"reply_to,omitempty"`
+	// Recipients is the envelope of a mail from the agent: who really gets it.
+	Recipients []string `json:"recipients,omitempty"`
+	Subject    string   `json:"subject"`
+	Text       string   `json:"text"`
+	HTML       string   `json:"html,omitempty"`
+	// Files are the names of the attachments.
+	Files []string `json:"files,omitempty"`
+	Raw   []byte   `json:"-"`
+}
+
+// Header returns the first header field of a name, undecoded.
+func (m Mail) Header(name string) string {
+	message, err := mail.ReadMessage(bytes.NewReader(m.Raw))
+	if err != nil {
+		return ""
+	}
+	return message.Header.Get(name)
+}
+
+var parser = enmime.NewParser(enmime.DisableCharacterDetection(true))
+
+// read makes what it can of a mail. One that is beyond reading has only Raw.
+func read(raw []byte) Mail {
+	m := Mail{Raw: raw}
+	envelope, err := parser.ReadEnvelope(bytes.NewReader(raw))
+	if err != nil {
+		return m
+	}
+	addresses := func(field string) (list []string) {
+		parsed, _ := envelope.AddressList(field)
+		for _, address := range parsed {
+			list = append(list, strings.ToLower(address.Address))
+		}
+		return list
+	}
+	ids := func(field string) []string {
+		return strings.FieldsFunc(envelope.Root.Header.Get(field), func(r rune) bool { return strings.ContainsRune("<> \t", r) })
+	}
+	if from, _ := envelope.AddressList("From"); len(from) > 0 {
+		m.From, m.FromName = strings.ToLower(from[0].Address), from[0].Name
+	}
+	m.To, m.Cc, m.ReplyTo = addresses("To"), addresses("Cc"), first(addresses("Reply-To"))
+	m.ID, m.InReplyTo, m.References = first(ids("Message-Id")), first(ids("In-Reply-To")), ids("References")
+	m.Root = first(slices.Concat(m.References, ids("In-Reply-To"), []string{m.ID}))
+	m.Subject, m.HTML = envelope.GetHeader("Subject"), envelope.HTML
+	m.Text = strings.TrimRight(strings.ReplaceAll(envelope.Text, "\r\n", "\n"), "\n")
+	for _, part := range envelope.Attachments {
+		m.Files = append(m.Files, part.FileName)
+	}
+	return m
+}
+
+func first(list []string) string {
+	if len(list) == 0 {
+		return ""
+	}
+	return list[0]
+}
