@@ -41,7 +41,7 @@ type extendedCall struct {
 func (e *endpoint) chat(ctx context.Context, x *exchange, r Request) (*thread.ModelResponse, error) {
 	request := openai.ChatCompletionRequest{Model: e.Name, ReasoningEffort: e.ReasoningEffort}
 	if e.MaxTokensField == "max_tokens" {
-		request.MaxTokens = e.MaxOutputTokens
+		request.MaxTokens = e.MaxOutputTokens //nolint:staticcheck // some local servers know no other field
 	} else {
 		request.MaxCompletionTokens = e.MaxOutputTokens
 	}

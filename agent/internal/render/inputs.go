@@ -15,7 +15,7 @@ const maxFieldBytes = 120
 // appendInput adds the items for an event other than a step. Most events have none.
 func (d *draft) appendInput(items []Item, event thread.Event, handled thread.Handling) []Item {
 	add := func(kind Kind, text string, fields ...string) []Item {
-		return append(items, Item{Kind: kind, Fields: d.fields(fields...), Text: strings.TrimSpace(d.redact(text)), seq: event.Seq})
+		return append(items, Item{Kind: kind, Fields: d.fields(fields...), Text: strings.TrimSpace(text), seq: event.Seq})
 	}
 	switch data := event.Data.(type) {
 	case *thread.HumanMessage:
@@ -36,18 +36,18 @@ func (d *draft) appendInput(items []Item, event thread.Event, handled thread.Han
 		if !data.Next.IsZero() {
 			next = d.localTime(data.Next, data.Timezone)
 		}
-		return add(KindReminder, data.Message, "id", data.Call, "time", d.localTime(event.At, data.Timezone), "next", next)
+		return add(KindReminder, d.redact(data.Message), "id", data.Call, "time", d.localTime(event.At, data.Timezone), "next", next)
 	case *thread.ToolResult, *thread.Error:
 		return append(items, d.result(event))
 	case *thread.RunEnded:
-		return add(KindNotice, d.texts.Get(texts.PromptRunEnded, "limit", data.Limit, "detail", data.Detail))
+		return add(KindNotice, d.texts.Get(texts.PromptRunEnded, "limit", data.Limit, "detail", d.redact(data.Detail)))
 	case *thread.Stopped:
 		return add(KindNotice, d.texts.Get(texts.PromptStopped))
 	case *thread.MessageFailed:
 		if data.To != "" {
-			return add(KindNotice, d.texts.Get(texts.PromptSendFailedTo, "to", data.To, "reason", data.Reason))
+			return add(KindNotice, d.texts.Get(texts.PromptSendFailedTo, "to", d.redact(data.To), "reason", d.redact(data.Reason)))
 		}
-		return add(KindNotice, d.texts.Get(texts.PromptSendFailed, "reason", data.Reason))
+		return add(KindNotice, d.texts.Get(texts.PromptSendFailed, "reason", d.redact(data.Reason)))
 	case *thread.OperatorMessage:
 		return add(KindNotice, d.texts.Get(texts.PromptOperator, "text", d.redact(data.Text)), "by", data.By)
 	case *thread.ContactRequested:
@@ -90,12 +90,12 @@ func (d *draft) appendMessage(items []Item, event thread.Event, m *thread.HumanM
 
 // sender returns the names and values of a message's fields.
 func (d *draft) sender(event thread.Event, m *thread.HumanMessage) []string {
-	person, verified := m.From.Person, ""
-	if m.From.Unverified {
-		person, verified = "", "unverified"
+	from, identity := m.From, ""
+	if from.Unverified {
+		from.Person, identity = "", "unverified"
 	}
-	return []string{"from", m.From.Label(), "person", person, "identity", verified,
-		"channel", cmp.Or(m.Channel, m.From.Channel), "time", d.localTime(event.At, m.From.Timezone)}
+	return []string{"from", from.Label(), "person", from.Person, "identity", identity,
+		"channel", cmp.Or(m.Channel, from.Channel), "time", d.localTime(event.At, from.Timezone)}
 }
 
 // result shows a tool_result or an error. One result never takes more than half of the room.

@@ -156,9 +156,9 @@ func (d *draft) stepMessage(s step, taken map[string]bool) model.Message {
 	}
 	usable := func(id string) bool { return id != "" && len(id) <= maxCallID && !taken[id] }
 	for _, intent := range s.intents {
-		// Some models are confused by any id but their own. In XML an id is only text, and ours is the one that cancels.
+		// Some models are confused by any id but their own.
 		id := intent.ProviderID
-		if _, inText := d.renderer.(xml); inText || !usable(id) {
+		if !usable(id) {
 			id = intent.ID
 		}
 		for n := 0; !usable(id); n++ {

@@ -27,7 +27,7 @@ func (xml) Render(t Transcript) []model.Message {
 				w.element("narration", nil, "text", item.Step.Text)
 			}
 			for _, call := range item.Step.Calls {
-				w.element("intent", []Field{{"id", call.ID}, {"tool", call.Name}}, "arguments", call.Arguments)
+				w.element("intent", []Field{{"id", ownID(call, t.Items[i+1:])}, {"tool", call.Name}}, "arguments", call.Arguments)
 			}
 		}
 	}
@@ -35,6 +35,16 @@ func (xml) Render(t Transcript) []model.Message {
 		return nil
 	}
 	return []model.Message{message}
+}
+
+// ownID returns the gateway's id for a call, which its result names and cancel takes, in place of the provider's.
+func ownID(call model.Call, following []Item) string {
+	for i := 0; i < len(following) && following[i].CallID != ""; i++ {
+		if following[i].CallID == call.ID {
+			return following[i].Field("id")
+		}
+	}
+	return call.ID
 }
 
 type xmlWriter struct{ strings.Builder }
