@@ -1,0 +1,199 @@
+package sms
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twilio/twilio-go/client"
+	rest "github.com/twilio/twilio-go/rest/api/v2010"
+
+	"github.com/gateway/gateway/config"
+)
+
+const (
+	defaultAPIURL  = "https://api.twilio.com"
+	requestTimeout = 15 * time.Second
+	maxAnswerBytes = 8 << 20
+	pageSize       = 100
+)
+
+// api reaches one Twilio account.
+type api struct {
+	account, token string
+	base           *url.URL
+	transport      *http.Transport
+}
+
+func newAPI(c config.SMS) (*api, error) {
+	switch {
+	case c.AccountSID == "":
+		return nil, errors.New("channels.sms.account_sid is empty")
+	case c.AuthToken == "": // anyone could sign with it
+		return nil, errors.New("channels.sms.auth_token is empty")
+	case c.From == "" && c.MessagingServiceSID == "":
+		return nil, errors.New("channels.sms needs from or messaging_service_sid")
+	}
+	base, err := webURL("channels.sms.api_url", cmp.Or(c.APIURL, defaultAPIURL))
+	if err != nil {
+		return nil, err
+	}
+	return &api{account: c.AccountSID, token: string(c.AuthToken), base: base, transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: 30 * time.Second,
+	}}, nil
+}
+
+// with returns twilio-go's client, which has neither a context nor a base URL, bound to both.
+func (a *api) with(ctx context.Context) *rest.ApiService {
+	c := &client.Client{Credentials: &client.Credentials{}, HTTPClient: &http.Client{Transport: bound{ctx, a, a.base}}}
+	c.SetAccountSid(a.account)
+	return rest.NewApiServiceWithClient(c)
+}
+
+// bound sends requests to base, as the account. It turns every answer but a success into an [*apiError], because
+// twilio-go drops the headers of those and leaves their bodies open.
+type bound struct {
+	ctx  context.Context
+	api  *api
+	base *url.URL
+}
+
+func (b bound) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(b.ctx, requestTimeout)
+	defer cancel()
+	request = request.Clone(ctx)
+	request.Host, request.URL.Host, request.URL.Scheme = b.base.Host, b.base.Host, b.base.Scheme
+	request.URL.Path = b.base.Path + request.URL.Path
+	request.SetBasicAuth(b.api.account, b.api.token)
+
+	response, err := b.api.transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
+	response.Body.Close()
+	switch {
+	case response.StatusCode >= http.StatusMultipleChoices:
+		return nil, b.api.refusal(response, body)
+	case err != nil:
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+// apiError is an answer other than a success. Without a code, it may have come from a proxy.
+type apiError struct {
+	status, code int
+	message      string
+	retryAfter   time.Duration
+}
+
+func (a *api) refusal(response *http.Response, body []byte) *apiError {
+	var answer client.TwilioRestError
+	if json.Unmarshal(body, &answer) != nil {
+		answer = client.TwilioRestError{}
+	}
+	e := &apiError{status: response.StatusCode, code: answer.Code, message: strings.ReplaceAll(answer.Message, a.token, "[secret]")}
+	wait := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(wait, 10, 31); err == nil {
+		e.retryAfter = time.Duration(seconds) * time.Second
+	} else if at, err := http.ParseTime(wait); err == nil {
+		e.retryAfter = max(time.Until(at), 0)
+	}
+	return e
+}
+
+func (e *apiError) Error() string {
+	if e.code == 0 {
+		return fmt.Sprintf("HTTP %d from Twilio", e.status)
+	}
+	return explain(e.code, e.message)
+}
+
+// lasting reports whether asking again would get the same answer.
+func (e *apiError) lasting() bool {
+	return e.status < http.StatusInternalServerError &&
+		e.status != http.StatusTooManyRequests && e.status != http.StatusRequestTimeout
+}
+
+// withoutURL drops the URL from a client's error. It names the wrong host, or carries a download's signature.
+func withoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
+}
+
+// record is a message in Twilio's log.
+type record struct {
+	sid, from, to, service string
+	body, status           string
+	inbound                bool
+	media, code            int
+	// created is to the second. sent orders a listing, and is zero while a message is queued.
+	created, sent time.Time
+}
+
+func newRecord(m rest.ApiV2010Message) record {
+	// What doesn't parse stays zero, which is too old to be ours or to be answered.
+	media, _ := strconv.Atoi(value(m.NumMedia))
+	created, _ := time.Parse(time.RFC1123Z, value(m.DateCreated))
+	sent, _ := time.Parse(time.RFC1123Z, value(m.DateSent))
+	return record{
+		sid: value(m.Sid), from: value(m.From), to: value(m.To), service: value(m.MessagingServiceSid),
+		body: value(m.Body), status: value(m.Status), inbound: value(m.Direction) == "inbound",
+		media: media, code: value(m.ErrorCode), created: created, sent: sent,
+	}
+}
+
+func value[T any](pointer *T) (v T) {
+	if pointer != nil {
+		v = *pointer
+	}
+	return v
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// list yields messages newest first, and ends with the page that reaches back before since. An empty address matches
+// any. Twilio's own date filter isn't used, since it goes by whole days and may hide what is still queued.
+func (a *api) list(ctx context.Context, from, to string, since time.Time) iter.Seq2[record, error] {
+	return func(yield func(record, error) bool) {
+		params := &rest.ListMessageParams{From: optional(from), To: optional(to), PageSize: new(pageSize)}
+		for token, number := "", ""; ; {
+			page, err := a.with(ctx).PageMessage(params, token, number)
+			if err != nil {
+				yield(record{}, fmt.Errorf("list messages: %w", withoutURL(err)))
+				return
+			}
+			var last record
+			for _, message := range page.Messages {
+				if last = newRecord(message); !yield(last, nil) {
+					return
+				}
+			}
+			_, query, _ := strings.Cut(value(page.NextPageUri), "?")
+			next, _ := url.ParseQuery(query) // whatever it could read will do
+			if next.Get("PageToken") == "" || next.Get("PageToken") == token || !last.sent.IsZero() && last.sent.Before(since) {
+				return
+			}
+			token, number = next.Get("PageToken"), next.Get("Page")
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package sms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/thread"
+)
+
+// Twilio gives up on a webhook within seconds, so whatever came during an outage is only in its log.
+const (
+	// cursorKey holds the Unix time before which every message has been dealt with.
+	cursorKey = "cursor"
+	// listingLag is how long a message may take to show in the log. The cursor stays that far behind.
+	listingLag = 2 * time.Minute
+	// maxAge keeps a gateway that was off for months from answering all that came meanwhile.
+	maxAge = 7 * 24 * time.Hour
+
+	// The pause between passes doubles from the shortest, at the start and after each outage.
+	shortestPause = time.Second
+	longestPause  = time.Minute
+	// storePause is the longest while the store is down, when a pass costs Twilio nothing.
+	storePause = 2 * time.Second
+)
+
+var errNoCursor = errors.New("read the cursor")
+
+// Run fetches the messages whose webhooks were missed.
+func (a *adapter) Run(ctx context.Context) error {
+	defer a.api.transport.CloseIdleConnections()
+	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
+		err := a.catchUp(ctx)
+		if ctx.Err() == nil {
+			a.host.Health("catch-up", err)
+		}
+		if errors.Is(err, errNoCursor) {
+			pause = min(pause, storePause)
+		}
+		// The shortest pause is always kept, so that a stream of failing webhooks is not a stream of listings.
+		if !sleep(ctx, shortestPause, nil) || !sleep(ctx, pause-shortestPause, a.behind) {
+			return nil
+		}
+		select {
+		case <-a.behind:
+			pause = shortestPause
+		default:
+		}
+	}
+}
+
+// sleep reports whether ctx is still live after d, or after a signal on wake, which it leaves pending.
+func sleep(ctx context.Context, d time.Duration, wake chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	case <-wake:
+		signal(wake)
+	}
+	return ctx.Err() == nil
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// catchUp offers the host every message since the cursor, oldest first. Replicas may do so at once, since the host
+// deduplicates and the cursor only moves forward.
+func (a *adapter) catchUp(ctx context.Context) error {
+	began := time.Now()
+	since, err := a.moveCursor(ctx, time.Time{})
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNoCursor, err)
+	}
+	if oldest := began.Add(-maxAge); since.Before(oldest) {
+		since = oldest
+	}
+
+	var missed []record
+	var newest time.Time
+	for message, err := range a.api.list(ctx, "", a.config.From, since) {
+		if err != nil {
+			return err
+		}
+		if message.created.After(newest) {
+			newest = message.created
+		}
+		if a.isForUs(message) && !message.created.Before(since) {
+			missed = append(missed, message)
+		}
+	}
+	slices.Reverse(missed) // the listing's order is all that tells apart the messages of one second
+	slices.SortStableFunc(missed, func(x, y record) int { return x.created.Compare(y.created) })
+	for i, message := range missed {
+		if a.handled.has(message.sid) {
+			continue
+		}
+		if err := a.offer(ctx, message, missed[i+1:]); !settled(err) {
+			return fmt.Errorf("store a missed message: %w", err)
+		}
+	}
+
+	// Going no further than Twilio's own dates keeps a fast clock of ours from skipping anything.
+	through := slices.MinFunc([]time.Time{began.Add(-listingLag), newest.Add(time.Second)}, time.Time.Compare)
+	if through.After(since) {
+		_, err = a.moveCursor(ctx, through)
+	}
+	return err
+}
+
+// moveCursor moves the cursor forward to a time, and returns where it is. It begins at our first start.
+func (a *adapter) moveCursor(ctx context.Context, to time.Time) (time.Time, error) {
+	var cursor int64
+	_, err := a.host.Values().Update(ctx, cursorKey, 0, func(old []byte) []byte {
+		at, err := strconv.ParseInt(string(old), 10, 64)
+		if err != nil {
+			at = a.started.Unix()
+		}
+		cursor = max(at, to.Unix())
+		return strconv.AppendInt(nil, cursor, 10)
+	})
+	return time.Unix(cursor, 0), err
+}
+
+// isForUs doesn't trust the listing's filter: answering our own texts would be a loop that costs money.
+// A message still "receiving" lacks its media, and a later pass takes it.
+func (a *adapter) isForUs(m record) bool {
+	if !m.inbound || m.sid == "" || m.from == "" || m.status == "receiving" {
+		return false
+	}
+	if a.config.From != "" {
+		return m.to == a.config.From
+	}
+	return m.service == a.config.MessagingServiceSID
+}
+
+// offer delivers one listed message. later is what the listing has after it.
+func (a *adapter) offer(ctx context.Context, message record, later []record) error {
+	media, err := a.listedMedia(ctx, message)
+	if err != nil {
+		return err
+	}
+	in := a.inbound(message, media)
+	if isConsent(in.Message.Command) {
+		// A STOP that arrives late must not undo the START that followed it, nor the other way round.
+		last, err := a.host.Values().Get(ctx, consentKey(in))
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(later, func(m record) bool { return m.sid == string(last) }) {
+			if in.Message.Command == thread.CommandOptOut {
+				a.host.Ignore(ctx, in.Message.From.Address, "an opt-out was overtaken by the phone's later choice")
+				a.handled.add(in.Key)
+				return nil
+			}
+			in.Message.Command = ""
+		}
+	}
+	return a.deliver(ctx, in)
+}
+
+// noteConsent remembers the latest opt-out or opt-in that came by webhook.
+func (a *adapter) noteConsent(ctx context.Context, in channels.Inbound) {
+	_, err := a.host.Values().Update(ctx, consentKey(in), maxAge, func([]byte) []byte { return []byte(in.Key) })
+	if err != nil {
+		a.host.Logger().Warn("couldn't note the order of an opt-out or opt-in", "error", err)
+	}
+}
+
+func consentKey(in channels.Inbound) string { return "consent:" + string(in.Opened.Conversation.ID()) }

@@ -1,0 +1,86 @@
+package sms
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/gateway/gateway/channels"
+)
+
+// Twilio's error codes that change what we do.
+const (
+	codeCredentials = 20003
+	codeOptedOut    = 21610
+	codeQueueFull   = 21611
+	codeDailyCap    = 63038
+)
+
+const (
+	// callbackWait leaves time for a status callback to settle an unknown outcome, which is surer than a listing.
+	callbackWait = 2 * time.Second
+	// operatorWait paces the attempts that will fail until someone mends the account.
+	operatorWait = 30 * time.Second
+)
+
+// causes puts codes into words for the operator and the model. Status callbacks bring nothing but the code.
+var causes = map[int]string{
+	codeCredentials: "the account SID or the auth token is wrong, or the account is suspended",
+	21211:           "that is not a valid phone number",
+	21408:           "the account's geo permissions don't allow texts to that country",
+	21608:           "a trial account can only text verified numbers",
+	21609:           "public_url is not an address that Twilio can call",
+	codeOptedOut:    "the recipient has opted out, and must text START to get messages again",
+	codeQueueFull:   "our number has too many messages queued",
+	21612:           "our number can't reach that one",
+	30001:           "our number had too many messages queued",
+	30003:           "the phone is off or out of reach",
+	30004:           "the recipient blocks our messages",
+	30005:           "the number is not in service",
+	30006:           "the number is a landline, or its carrier is unreachable",
+	30007:           "the carrier filtered the message as spam",
+	30008:           "the carrier gave no reason",
+	30032:           "our toll-free number is not verified",
+	30034:           "our number is not registered for US A2P 10DLC",
+	30036:           "the message expired in the queue",
+	63016:           "WhatsApp allows free text only within 24 hours of the person's last message",
+	codeDailyCap:    "the account has reached its daily limit of messages",
+}
+
+func explain(code int, message string) string {
+	page := fmt.Sprint("see https://www.twilio.com/docs/errors/", code)
+	return fmt.Sprintf("%.300s (Twilio error %d)", cmp.Or(causes[code], message, page), code)
+}
+
+// classify says what a failed attempt to create a message means.
+func classify(err error) *channels.SendError {
+	failure := &channels.SendError{Kind: channels.Retry, Err: withoutURL(err)}
+	answer, answered := errors.AsType[*apiError](err)
+	switch {
+	case !answered && neverConnected(err):
+	case answered && (answer.status == http.StatusTooManyRequests && answer.code != codeDailyCap || answer.code == codeQueueFull):
+		failure.After = answer.retryAfter
+	case answered && answer.needsOperator():
+		failure.After = max(answer.retryAfter, operatorWait)
+	case answered && answer.lasting():
+		failure.Kind, failure.OptedOut = channels.Permanent, answer.code == codeOptedOut
+	case answered:
+		failure.Kind, failure.After = channels.Unknown, max(answer.retryAfter, callbackWait)
+	default:
+		failure.Kind, failure.After = channels.Unknown, callbackWait
+	}
+	return failure
+}
+
+func neverConnected(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && (op.Op == "dial" || op.Op == "proxyconnect")
+}
+
+// needsOperator reports whether the fault lies with the account or the way to it, and not with the message.
+func (e *apiError) needsOperator() bool {
+	return e.code == codeCredentials || e.code == codeDailyCap || e.code == 0 && e.lasting()
+}

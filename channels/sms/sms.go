@@ -1,0 +1,103 @@
+// Package sms puts the gateway behind a Twilio number: SMS, MMS and WhatsApp.
+package sms
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/thread"
+)
+
+const (
+	inboundPath = "/twilio/sms"
+	statusPath  = "/twilio/status"
+	// retryFragment makes Twilio retry a webhook that times out or gets a 5xx, which by default it doesn't.
+	retryFragment = "#rc=3&rp=ct,rt,5xx"
+
+	whatsApp        = "whatsapp:"
+	defaultMaxParts = 6
+)
+
+var e164 = regexp.MustCompile(`^\+[1-9][0-9]{4,14}$`)
+
+type adapter struct {
+	config    config.SMS
+	publicURL string
+	host      channels.Host
+	api       *api
+
+	started time.Time
+	// handled holds the messages that catching up needn't offer to the host again.
+	handled recent
+	// behind is signalled when a webhook couldn't be stored.
+	behind chan struct{}
+}
+
+// New returns the adapter for a Twilio account. publicURL is where Twilio reaches the gateway, and so what it signs.
+func New(c config.SMS, publicURL string) channels.Factory {
+	return func(host channels.Host) (channels.Adapter, error) {
+		client, err := newAPI(c)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := webURL("public_url", publicURL); err != nil {
+			return nil, fmt.Errorf("SMS needs the address that Twilio calls: %w", err)
+		}
+		a := &adapter{
+			config: c, publicURL: strings.TrimRight(publicURL, "/"), host: host, api: client,
+			started: time.Now(), behind: make(chan struct{}, 1),
+		}
+		if c.MaxParts < 1 {
+			a.config.MaxParts = defaultMaxParts
+		}
+		return a, nil
+	}
+}
+
+func webURL(key, text string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimRight(text, "/"))
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("%s must be a URL that starts with https:// or http://", key)
+	}
+	return u, nil
+}
+
+func (a *adapter) Traits() channels.Traits { return channels.Traits{} }
+
+func (a *adapter) Routes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"POST " + inboundPath: a.webhook(a.receive),
+		"POST " + statusPath:  a.webhook(a.status),
+	}
+}
+
+func (a *adapter) Open(_ context.Context, address, _ string) (thread.Opened, error) {
+	number := bare(address)
+	if !e164.MatchString(number) {
+		err := fmt.Errorf("%.40q is not a phone number like +14155550100", address)
+		return thread.Opened{}, &channels.SendError{Kind: channels.Permanent, Err: err}
+	}
+	if strings.HasPrefix(address, whatsApp) || strings.HasPrefix(a.config.From, whatsApp) {
+		return a.conversation(whatsApp+bare(a.config.From), whatsApp+number), nil
+	}
+	return a.conversation(a.config.From, number), nil
+}
+
+// conversation names the talk between one of our numbers and a phone. A service's numbers all count as one, since
+// Twilio picks among them.
+func (a *adapter) conversation(ours, theirs string) thread.Opened {
+	return thread.Opened{Private: true, Conversation: thread.Conversation{
+		Channel: thread.ChannelSMS, Account: cmp.Or(a.config.MessagingServiceSID, ours), Peer: theirs,
+	}}
+}
+
+// bare returns the number in an address.
+func bare(address string) string { return strings.TrimPrefix(address, whatsApp) }

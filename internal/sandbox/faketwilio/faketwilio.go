@@ -1,0 +1,147 @@
+// Package faketwilio is a Twilio on loopback. It serves the Messages API, calls signed webhooks, and handles opt-outs.
+// It shares no code with the adapter, so that each checks the other.
+package faketwilio
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/config"
+)
+
+// DefaultNumber is the agent's number unless [Options] names another.
+const DefaultNumber = "+14155550100"
+
+// Options describe the account. The zero value is one SMS number.
+type Options struct {
+	// Number is the agent's. With "whatsapp:" before it, people write on WhatsApp.
+	Number string
+	// Service puts the number in a Messaging Service, which [Server.Config] then names in its place.
+	Service bool
+}
+
+// Server is one Twilio account. Its methods are safe for concurrent use.
+type Server struct {
+	account, token  string
+	number, service string
+	apiURL, cdnURL  string
+
+	client    *http.Client
+	callbacks chan struct{} // limits how many are under way
+	ctx       context.Context
+	cancel    context.CancelFunc
+	servers   []*http.Server
+	work      sync.WaitGroup
+
+	// adding is held from logging a message until its watchers return, so that they see the log's order.
+	adding sync.Mutex
+
+	mu       sync.Mutex
+	log      []*entry
+	bySID    map[string]*entry
+	lists    map[filter][]*entry
+	files    map[string]Media
+	optedOut map[string]bool
+	watchers map[*func(Message)]bool
+	faults   faults
+
+	publicURL, webhook string
+	targets            []string
+	turn               int
+}
+
+// Start serves a new account on 127.0.0.1.
+func Start(options Options) (*Server, error) {
+	s := &Server{
+		account: newSID("AC"), token: newSID(""), number: cmp.Or(options.Number, DefaultNumber),
+		client:    &http.Client{Timeout: 15 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
+		callbacks: make(chan struct{}, 16),
+		bySID:     map[string]*entry{}, lists: map[filter][]*entry{}, files: map[string]Media{},
+		optedOut: map[string]bool{}, watchers: map[*func(Message)]bool{},
+		faults: faults{undeliverable: map[string]int{}},
+	}
+	if options.Service {
+		s.service = newSID("MG")
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	var err error
+	if s.cdnURL, err = s.serve(http.HandlerFunc(s.download)); err == nil {
+		s.apiURL, err = s.serve(s.routes())
+	}
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("start the local Twilio: %w", err)
+	}
+	return s, nil
+}
+
+func (s *Server) serve(handler http.Handler) (url string, err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	s.servers = append(s.servers, server)
+	s.work.Go(func() { _ = server.Serve(listener) }) // it ends with Close
+	return "http://" + listener.Addr().String(), nil
+}
+
+// Close stops serving, and drops the callbacks that are still due.
+func (s *Server) Close() {
+	s.mu.Lock()
+	s.cancel() // under the lock, so that no callback starts after it
+	s.mu.Unlock()
+	for _, server := range s.servers {
+		server.Close()
+	}
+	s.work.Wait()
+	s.client.CloseIdleConnections()
+}
+
+// Config returns the settings with which the adapter uses this account.
+func (s *Server) Config() config.SMS {
+	c := config.SMS{
+		AccountSID: s.account, AuthToken: config.Secret(s.token), MessagingServiceSID: s.service, APIURL: s.apiURL, MaxParts: 6,
+	}
+	if s.service == "" {
+		c.From = s.number
+	}
+	return c
+}
+
+// Number returns the agent's number.
+func (s *Server) Number() string { return s.number }
+
+// SetGateway points the number at a gateway. Webhooks are signed for publicURL and sent to each of targets in turn,
+// as by a load balancer, or to publicURL itself if there are none. No other address is ever called.
+func (s *Server) SetGateway(publicURL string, targets ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.publicURL = strings.TrimRight(publicURL, "/")
+	s.webhook = s.publicURL + "/twilio/sms#rc=3&rp=ct,rt,5xx"
+	s.targets = append([]string(nil), targets...)
+	if len(targets) == 0 {
+		s.targets = []string{s.publicURL}
+	}
+}
+
+// SetWebhook changes the URL that the number has for incoming messages, as a slip in Twilio's console would.
+func (s *Server) SetWebhook(url string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.webhook = url
+}
+
+func newSID(prefix string) string {
+	var id [16]byte
+	rand.Read(id[:])
+	return prefix + hex.EncodeToString(id[:])
+}

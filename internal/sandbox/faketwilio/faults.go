@@ -1,0 +1,52 @@
+package faketwilio
+
+import "time"
+
+type faults struct {
+	down, noCallbacks bool
+	rateLimits        int
+	retryAfter        time.Duration
+	lostAnswers       int
+	rejections        int
+	rejectionCode     int
+	undeliverable     map[string]int
+}
+
+func (s *Server) inject(change func(*faults)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.faults)
+}
+
+// RateLimit refuses the next n sends with 429. retryAfter goes into Retry-After, in whole seconds, unless it is zero.
+func (s *Server) RateLimit(n int, retryAfter time.Duration) {
+	s.inject(func(f *faults) { f.rateLimits, f.retryAfter = n, retryAfter })
+}
+
+// LoseAnswers takes the next n messages, and hangs up on each without answering.
+func (s *Server) LoseAnswers(n int) { s.inject(func(f *faults) { f.lostAnswers = n }) }
+
+// Reject refuses the next n sends with 400 and one of Twilio's error codes.
+func (s *Server) Reject(n, code int) {
+	s.inject(func(f *faults) { f.rejections, f.rejectionCode = n, code })
+}
+
+// SetDown makes the whole API answer 503, or work again. Webhooks still go out.
+func (s *Server) SetDown(down bool) { s.inject(func(f *faults) { f.down = down }) }
+
+// SetUndeliverable makes messages to a phone fail after they were taken, with a code such as 30005. Zero undoes it.
+func (s *Server) SetUndeliverable(phone string, code int) {
+	s.inject(func(f *faults) { f.undeliverable[bare(phone)] = code })
+}
+
+// SetCallbacks turns status callbacks off, or on again.
+func (s *Server) SetCallbacks(on bool) { s.inject(func(f *faults) { f.noCallbacks = !on }) }
+
+// take uses up one of a fault's occurrences.
+func take(remaining *int) bool {
+	if *remaining <= 0 {
+		return false
+	}
+	*remaining--
+	return true
+}

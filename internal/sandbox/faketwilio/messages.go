@@ -1,0 +1,111 @@
+package faketwilio
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Message is one text between the agent and a phone.
+type Message struct {
+	SID string `json:"sid"`
+	// Phone is the person's bare number, whichever way the message went.
+	Phone string `json:"phone"`
+	// Inbound marks what the person wrote.
+	Inbound bool `json:"inbound"`
+	// Automatic marks Twilio's own answer to STOP, START or HELP.
+	Automatic bool   `json:"automatic,omitempty"`
+	From      string `json:"from"`
+	To        string `json:"to"`
+	Body      string `json:"body"`
+	// Status is received, delivered or undelivered, and never changes.
+	Status    string    `json:"status"`
+	ErrorCode int       `json:"error_code,omitempty"`
+	Media     []Media   `json:"media,omitempty"`
+	At        time.Time `json:"at"`
+}
+
+// Media is a file in a message.
+type Media struct {
+	ContentType string `json:"content_type"`
+	Data        []byte `json:"-"`
+	// URL is set by the server, and serves the file without credentials.
+	URL string `json:"url"`
+
+	sid string
+}
+
+// entry is a message in the log. It doesn't change once it is there.
+type entry struct {
+	Message
+	service string
+	// optOutType is what Advanced Opt-Out made of the message.
+	optOutType string
+}
+
+// filter is a listing's From and To. Either may be empty.
+type filter struct{ from, to string }
+
+func bare(address string) string { return strings.TrimPrefix(address, "whatsapp:") }
+
+// add logs a message under every filter that finds it, and tells the watchers.
+func (s *Server) add(e *entry) {
+	s.adding.Lock()
+	defer s.adding.Unlock()
+
+	s.mu.Lock()
+	if e.At.IsZero() {
+		e.At = time.Now()
+	}
+	s.log = append(s.log, e)
+	if !e.Automatic {
+		s.bySID[e.SID] = e
+		for _, f := range []filter{{}, {from: e.From}, {to: e.To}, {e.From, e.To}} {
+			s.lists[f] = append(s.lists[f], e)
+		}
+	}
+	for _, file := range e.Media {
+		s.files[file.sid] = file
+	}
+	watchers := slices.Collect(maps.Keys(s.watchers))
+	s.mu.Unlock()
+
+	for _, watch := range watchers {
+		(*watch)(e.Message)
+	}
+}
+
+// Messages returns every message so far, oldest first.
+func (s *Server) Messages() []Message {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	messages := make([]Message, len(s.log))
+	for i, e := range s.log {
+		messages[i] = e.Message
+	}
+	return messages
+}
+
+// SentTo returns what the agent has sent to a phone, oldest first, whether or not it was deliverable.
+func (s *Server) SentTo(phone string) (messages []Message) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.lists[filter{to: s.address(phone)}] {
+		messages = append(messages, e.Message)
+	}
+	return messages
+}
+
+// Watch calls see once for each new message, in order, until stop is called. see may read from the server, but must
+// not write a message itself, and holds up the next one until it returns.
+func (s *Server) Watch(see func(Message)) (stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watchers[&see] = true
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.watchers, &see)
+	}
+}

@@ -1,0 +1,103 @@
+package faketwilio
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Text sends a message from a person's phone. The error says that the gateway didn't acknowledge the webhook; the
+// message is in the log all the same, for the gateway to catch up on.
+func (s *Server) Text(ctx context.Context, phone, body string, media ...Media) (Message, error) {
+	message := s.Record(time.Time{}, phone, body, media...)
+	return message, s.Deliver(ctx, message.SID)
+}
+
+// Record logs a person's message without calling the webhook, as if that were lost. A zero time means now; others
+// must not go back past an earlier message's.
+func (s *Server) Record(at time.Time, phone, body string, media ...Media) Message {
+	e := &entry{service: s.service, Message: Message{
+		SID: newSID("SM"), Phone: bare(phone), Inbound: true, From: s.address(phone), To: s.number,
+		Body: body, Status: "received", At: at,
+	}}
+	if strings.HasPrefix(e.From, "whatsapp:") {
+		e.To = "whatsapp:" + bare(s.number)
+	}
+	for _, file := range media {
+		file.sid = newSID("ME")
+		file.URL = s.cdnURL + "/" + file.sid
+		e.SID, e.Media = "MM"+e.SID[2:], append(e.Media, file)
+	}
+	var answer string
+	e.optOutType, answer = s.keyword(e.From, body)
+	s.add(e)
+	if answer != "" {
+		s.add(&entry{Message: Message{
+			SID: newSID("SM"), Phone: e.Phone, Automatic: true, From: e.To, To: e.From, Body: answer, Status: "delivered", At: at,
+		}})
+	}
+	return e.Message
+}
+
+// address puts a phone on WhatsApp if the agent's number is there.
+func (s *Server) address(phone string) string {
+	if strings.HasPrefix(s.number, "whatsapp:") {
+		return "whatsapp:" + bare(phone)
+	}
+	return phone
+}
+
+// keyword acts on an opt-out word, and returns its kind and Twilio's own answer.
+func (s *Server) keyword(from, body string) (kind, answer string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch strings.ToLower(strings.TrimSpace(body)) {
+	case "stop", "stopall", "unsubscribe", "cancel", "end", "quit", "revoke", "optout":
+		s.optedOut[from] = true
+		return "STOP", "You will get no more messages from this number. Text START to get them again."
+	case "start", "unstop", "yes":
+		if s.optedOut[from] {
+			delete(s.optedOut, from)
+			return "START", "You will get messages from this number again. Text STOP to end them."
+		}
+	case "help", "info":
+		return "HELP", "Text STOP to get no more messages from this number."
+	}
+	return "", ""
+}
+
+// Deliver calls the webhook for a person's message, for the first time or again.
+func (s *Server) Deliver(ctx context.Context, sid string) error {
+	s.mu.Lock()
+	e, webhook := s.bySID[sid], s.webhook
+	s.mu.Unlock()
+	if e == nil || !e.Inbound {
+		return fmt.Errorf("no phone has sent the message %q", sid)
+	}
+	form := s.form(e, "received")
+	form.Set("Body", e.Body)
+	form.Set("NumMedia", strconv.Itoa(len(e.Media)))
+	for i, file := range e.Media {
+		form.Set("MediaUrl"+strconv.Itoa(i), s.apiURL+s.mediaPath(e, file))
+		form.Set("MediaContentType"+strconv.Itoa(i), file.ContentType)
+	}
+	if e.service != "" && e.optOutType != "" {
+		form.Set("OptOutType", e.optOutType)
+	}
+	return s.Post(ctx, webhook, form)
+}
+
+// form holds the fields that every webhook has.
+func (s *Server) form(e *entry, status string) url.Values {
+	form := url.Values{
+		"AccountSid": {s.account}, "ApiVersion": {apiVersion}, "MessageSid": {e.SID}, "SmsSid": {e.SID},
+		"From": {e.From}, "To": {e.To}, "SmsStatus": {status},
+	}
+	if e.service != "" {
+		form.Set("MessagingServiceSid", e.service)
+	}
+	return form
+}
