@@ -16,8 +16,9 @@ import (
 
 // walker turns a MIME tree into text and files. Its counts run across attached mails.
 type walker struct {
-	parts, containers, text int
-	report                  bool // the mail is automatic, so the mail that it returns is left unopened
+	parts, containers int
+	headers, text     int  // in bytes
+	report            bool // the mail is automatic, so the mail that it returns is left unopened
 }
 
 // content is what a part and those below it hold.
@@ -36,7 +37,8 @@ var (
 
 // parse builds the MIME tree of a message that lies depth levels inside another.
 func (w *walker) parse(raw []byte, depth int) (*enmime.Part, error) {
-	if err := checkShape(raw, depth); err != nil {
+	raw = withBoundary(withGap(raw))
+	if err := w.checkShape(raw, depth); err != nil {
 		return nil, err
 	}
 	var refusal error
@@ -68,7 +70,7 @@ func (w *walker) parse(raw []byte, depth int) (*enmime.Part, error) {
 	if _, tooMany := errors.AsType[*enmime.TooManyPartsError](err); tooMany || refusal != nil {
 		return nil, errTooManyParts
 	}
-	if err != nil || strings.HasPrefix(root.ContentType, "multipart/") && root.FirstChild == nil && len(root.Content) == 0 {
+	if err != nil || len(root.Header) == 0 || strings.HasPrefix(root.ContentType, "multipart/") && root.FirstChild == nil && len(root.Content) == 0 {
 		return unstructured(raw)
 	}
 	return root, nil
@@ -80,13 +82,7 @@ func unstructured(raw []byte) (*enmime.Part, error) {
 	if len(header) == 0 {
 		return nil, errors.New("the message has no readable header")
 	}
-	at := 0
-	for line := range bytes.Lines(raw) {
-		if at += len(line); len(bytes.TrimRight(line, "\r\n")) == 0 {
-			break
-		}
-	}
-	return &enmime.Part{Header: header, ContentType: "text/plain", Content: raw[at:]}, nil
+	return &enmime.Part{Header: header, ContentType: "text/plain", Content: bodyOf(raw)}, nil
 }
 
 func (w *walker) walk(p *enmime.Part, depth int) (content, error) {
@@ -210,7 +206,9 @@ func file(p *enmime.Part) File {
 	if f.MediaType == "application/octet-stream" || !strings.Contains(f.MediaType, "/") {
 		f.MediaType, _ = mediaType(cmp.Or(mime.TypeByExtension(path.Ext(f.Name)), http.DetectContentType(f.Content)))
 	}
-	if strings.HasPrefix(f.MediaType, "text/") && len(f.Content) <= maxText {
+	// Spreadsheets are sometimes labelled as text, and must not be converted.
+	binary := bytes.IndexByte(f.Content, 0) >= 0 && wideEncoding(f.Content) == nil
+	if strings.HasPrefix(f.MediaType, "text/") && len(f.Content) <= maxText && !binary {
 		_, params := mediaType(p.Header.Get("Content-Type"))
 		f.Content = []byte(decodeText(f.Content, params["charset"]))
 	}

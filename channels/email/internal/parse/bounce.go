@@ -38,6 +38,7 @@ var (
 	quotedID     = regexp.MustCompile(`(?im)^[>\s]*(?:original-|x-original-)?message-id:\s*<?([^<>\s]+)`)
 	copyStart    = regexp.MustCompile(`(?im)^[>\t ]*(?:received|return-path|dkim-signature|message-id|mime-version):`)
 	looseAddress = regexp.MustCompile(`[\w.+=%'-]+@[\w-]+(?:\.[\w-]+)+`)
+	webAddress   = regexp.MustCompile(`https?://\S+`)
 	actionField  = regexp.MustCompile(`(?im)^action: *(?:failed|delayed|delivered|relayed|expanded)`)
 	statusStart  = regexp.MustCompile(`(?im)^(?:reporting-mta|original-envelope-id|(?:final|original)-recipient):`)
 )
@@ -58,7 +59,7 @@ func readBounce(m *Mail, root *enmime.Part) *Bounce {
 		}
 	}
 	text := m.Text[:min(len(m.Text), maxReport)]
-	if !isBounce(m, text, status != nil) {
+	if !isBounce(m, text, status != nil, returned != nil) {
 		return nil
 	}
 	if start := statusStart.FindStringIndex(text); status == nil && start != nil && actionField.MatchString(text) {
@@ -81,7 +82,7 @@ func readBounce(m *Mail, root *enmime.Part) *Bounce {
 	return b
 }
 
-func isBounce(m *Mail, text string, hasStatus bool) bool {
+func isBounce(m *Mail, text string, hasStatus, hasCopy bool) bool {
 	switch {
 	case m.Automatic == "":
 		// Some gateways mark their reports in no way, but a person's client would begin the subject with "Fwd:".
@@ -95,7 +96,9 @@ func isBounce(m *Mail, text string, hasStatus bool) bool {
 		// Sieve sends absence notices from the postmaster too.
 		return !strings.HasPrefix(strings.ToLower(m.Subject), "re:") || smtpFailure.MatchString(text)
 	}
-	return failureSubject.MatchString(m.Subject) && (smtpFailure.MatchString(text) || copyStart.MatchString(text))
+	copied := copyStart.MatchString(text) || hasCopy
+	return failureSubject.MatchString(m.Subject) && (copied || smtpFailure.MatchString(text) || reportSubject.MatchString(m.Subject)) ||
+		m.Header.Get("Return-Path") == "<>" && failureSubject.MatchString(text) && (copied || smtpFailure.MatchString(text))
 }
 
 // readStatus takes the first recipient that failed, or else the first of all. It reports whether there was one.
@@ -156,7 +159,7 @@ func firstAddress(text string, except []Address) string {
 func reasonIn(notice string) string {
 	for _, sign := range []*regexp.Regexp{smtpFailure, causeWords} {
 		for line := range strings.Lines(notice) {
-			if sign.MatchString(line) {
+			if sign.MatchString(webAddress.ReplaceAllString(line, "")) {
 				return line
 			}
 		}

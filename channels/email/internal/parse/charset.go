@@ -32,10 +32,16 @@ var charsetAliases = map[string]string{
 // decodeText converts text to UTF-8. The bytes overrule the label where they leave no doubt, because
 // labels are often missing or wrong. It guesses only when the label cannot be right.
 func decodeText(data []byte, label string) string {
-	return strings.TrimPrefix(toUTF8(data, strings.ToLower(strings.Trim(label, `"' `))), byteOrderMark)
+	return strings.TrimPrefix(toUTF8(data, label, guessCharset), byteOrderMark)
 }
 
-func toUTF8(data []byte, label string) string {
+// decodeWord is decodeText for a few bytes, which are too few to guess from.
+func decodeWord(data []byte, label string) string {
+	return toUTF8(data, label, func([]byte) encoding.Encoding { return charmap.Windows1252 })
+}
+
+func toUTF8(data []byte, label string, guess func([]byte) encoding.Encoding) string {
+	label = strings.ToLower(strings.Trim(label, `"' `))
 	if enc := wideEncoding(data); enc != nil {
 		return convert(data, enc)
 	}
@@ -65,7 +71,7 @@ func toUTF8(data []byte, label string) string {
 			return text
 		}
 	}
-	return convert(data, guessCharset(data))
+	return convert(data, guess(data))
 }
 
 func convert(data []byte, enc encoding.Encoding) string {
@@ -145,7 +151,10 @@ func guessCharset(data []byte) encoding.Encoding {
 			}
 		}
 	}
-	western := paired*3 < high || high < 4
+	if high < 4 {
+		return charmap.Windows1252
+	}
+	western := paired*3 < high
 	guesses, _ := chardet.NewTextDetector().DetectAll(sample)
 	for _, guess := range guesses {
 		enc := charsetNamed(guess.Charset)

@@ -79,7 +79,7 @@ func decodeWords(run string) string {
 	)
 	for _, word := range encodedWord.FindAllStringSubmatch(run, -1) {
 		if !strings.EqualFold(word[1], charset) {
-			text.WriteString(decodeText(pending, charset))
+			text.WriteString(decodeWord(pending, charset))
 			pending, charset = nil, word[1]
 		}
 		payload := word[3]
@@ -93,7 +93,7 @@ func decodeWords(run string) string {
 		}
 		pending = append(pending, decoded...)
 	}
-	return text.String() + decodeText(pending, charset)
+	return text.String() + decodeWord(pending, charset)
 }
 
 // oneLine makes text safe to put in a header or a log: no control characters, and single spaces.

@@ -37,7 +37,7 @@ type element struct {
 	pre       bool
 	items     int // so far, in a list; or cells, in a row
 	href      string
-	textStart int // where a link's text starts in the output
+	textStart int // where the text of a link or a row starts in the output
 }
 
 // page writes HTML as Markdown for a model to read. General converters will not do: in mail a div is a line,
@@ -48,6 +48,7 @@ type page struct {
 	lineEnds   int    // owed before the next text
 	lastPrefix string // of the last line written
 	marker     string // owed at the start of the next line, such as a bullet
+	cellStart  bool   // a table cell has no text yet, so its paragraphs do not break the row
 	space      string // owed before the next text on this line
 }
 
@@ -135,9 +136,15 @@ func (p *page) shape(e *element, t html.Token) {
 			p.marker = "- "
 		}
 	case "td", "th":
-		if parent.items++; parent.items > 1 {
-			p.space = " | "
+		if parent.items++; parent.items > 1 && p.out.Len() > parent.textStart {
+			p.lineEnds, p.space = 0, " | "
 		}
+		p.cellStart = true
+	case "tr":
+		if parent.items++; parent.items > 1 {
+			p.lineEnds = 1
+		}
+		e.textStart = p.out.Len()
 	case "s", "strike", "del":
 		p.write("~~")
 	case "a":
@@ -181,6 +188,8 @@ func (p *page) finish(e element) {
 		p.out.WriteString("~~")
 	case "li", "h1", "h2", "h3", "h4", "h5", "h6":
 		p.marker = ""
+	case "td", "th":
+		p.cellStart = false
 	case "a":
 		p.link(e)
 	}
@@ -199,10 +208,14 @@ func (p *page) link(e element) {
 	}
 }
 
-func (p *page) gap(lineEnds int) { p.lineEnds = max(p.lineEnds, lineEnds) }
+func (p *page) gap(lineEnds int) {
+	if !p.cellStart {
+		p.lineEnds = max(p.lineEnds, lineEnds)
+	}
+}
 
 func (p *page) ownLine(text string) {
-	p.gap(1)
+	p.lineEnds = max(p.lineEnds, 1)
 	p.write(text)
 	p.gap(1)
 }
@@ -236,7 +249,7 @@ func (p *page) write(text string) {
 		return
 	}
 	prefix := p.top().prefix
-	if p.lineEnds == 0 && p.out.Len() > 0 {
+	if p.lineEnds == 0 && p.out.Len() > 0 && prefix == p.lastPrefix {
 		p.out.WriteString(p.space)
 	} else {
 		if p.out.Len() > 0 {
@@ -249,7 +262,7 @@ func (p *page) write(text string) {
 		p.marker, p.lastPrefix = "", prefix
 	}
 	p.out.WriteString(text)
-	p.lineEnds, p.space = 0, ""
+	p.lineEnds, p.space, p.cellStart = 0, "", false
 }
 
 func attribute(t html.Token, name string) string {
@@ -259,13 +272,4 @@ func attribute(t html.Token, name string) string {
 		}
 	}
 	return ""
-}
-
-// words makes a set of the words in a list.
-func words(list string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(list) {
-		set[word] = true
-	}
-	return set
 }

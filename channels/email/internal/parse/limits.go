@@ -34,12 +34,12 @@ var (
 
 // checkShape refuses outsized structure in one pass over the lines, before the MIME parser spends
 // time or memory on it. The message lies depth levels inside another.
-func checkShape(raw []byte, depth int) error {
+func (w *walker) checkShape(raw []byte, depth int) error {
 	var (
-		open           [][]byte // the delimiters of the multiparts around this line
-		at, headerAt   int
-		parts, headers int
-		inHeader       = true
+		open         [][]byte // the delimiters of the multiparts around this line
+		at, headerAt int
+		parts        int
+		inHeader     = true
 	)
 	for line := range bytes.Lines(raw) {
 		at += len(line)
@@ -48,7 +48,7 @@ func checkShape(raw []byte, depth int) error {
 			return errHeaderSize
 		case inHeader && len(bytes.TrimRight(line, "\r\n")) == 0:
 			inHeader = false
-			if headers += at - headerAt; headers > maxHeaders {
+			if w.headers += at - headerAt; w.headers > maxHeaders {
 				return errHeadersSize
 			}
 			if boundary := boundaryOf(raw[headerAt:at]); boundary != "" {

@@ -3,7 +3,6 @@
 package parse
 
 import (
-	"bytes"
 	"errors"
 	"net/mail"
 	"net/textproto"
@@ -99,20 +98,4 @@ func fromHeader(h textproto.MIMEHeader) *Mail {
 	}
 	m.Date, _ = mail.ParseDate(h.Get("Date"))
 	return m
-}
-
-// asSent undoes what saving a mail to a file can do to it: a byte order mark, UTF-16, CR line ends, an mbox line.
-func asSent(raw []byte) []byte {
-	if enc := wideEncoding(raw); enc != nil {
-		raw = []byte(convert(raw, enc))
-	}
-	raw = bytes.TrimPrefix(raw, []byte(byteOrderMark))
-	if !bytes.Contains(bytes.TrimRight(raw, "\r\n"), []byte("\n")) {
-		raw = bytes.ReplaceAll(bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\r")), []byte("\r"), []byte("\r\n"))
-	}
-	raw = bytes.TrimLeft(raw, " \t\r\n")
-	if rest, ok := bytes.CutPrefix(raw, []byte("From ")); ok && !bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte(":")) {
-		_, raw, _ = bytes.Cut(rest, []byte("\n"))
-	}
-	return raw
 }

@@ -16,6 +16,9 @@ func Trusted(header textproto.MIMEHeader, authservID, from string) Result {
 	if domain == "" || !strings.Contains(from, "@") {
 		return Result{Reason: "the From address has no valid domain"}
 	}
+	if len(header.Values("From")) > 1 {
+		return Result{Reason: "the mail has more than one From"}
+	}
 	field := header.Get("Authentication-Results")
 	if field == "" {
 		return Result{Reason: "the mail has no Authentication-Results"}
@@ -36,7 +39,10 @@ func Trusted(header textproto.MIMEHeader, authservID, from string) Result {
 
 // judge follows the server's DMARC verdict. Where it gave none, an aligned pass of DKIM or SPF counts.
 func judge(clauses []clause, domain string) Result {
-	var dmarc, other Result
+	var (
+		dmarc, strict bool
+		proven, by    string
+	)
 	for _, c := range clauses {
 		if len(c) == 0 {
 			continue
@@ -45,6 +51,8 @@ func judge(clauses []clause, domain string) Result {
 		verdict := strings.ToLower(c[0].value)
 		switch {
 		case method == "dmarc" && (verdict == "none" || verdict == "bestguesspass"):
+		case method == "dmarc" && (verdict == "temperror" || verdict == "permerror"):
+			strict = true // the record that the server could not read may ask for it
 		case method == "dmarc" && verdict != "pass":
 			// A failure overrules any pass, which a server that quotes badly may have copied from the sender.
 			return Result{Reason: fmt.Sprintf("the server found dmarc=%.20q for %s", verdict, domain)}
@@ -52,18 +60,16 @@ func judge(clauses []clause, domain string) Result {
 			if domainOf(c.get("header.from")) != domain {
 				return Result{Reason: "the server's DMARC pass is not for " + domain}
 			}
-			dmarc = Result{Pass: true, Reason: "the server found dmarc=pass for " + domain}
-		case verdict == "pass":
-			if proven := c.provenDomain(method); aligned(proven, domain, false) {
-				other = Result{Pass: true, Reason: "the server found " + method + "=pass for " + proven}
-			}
+			dmarc = true
+		case verdict == "pass" && proven != domain && aligned(c.provenDomain(method), domain, false):
+			proven, by = c.provenDomain(method), method
 		}
 	}
 	switch {
-	case dmarc.Pass:
-		return dmarc
-	case other.Pass:
-		return other
+	case dmarc:
+		return Result{Pass: true, Reason: "the server found dmarc=pass for " + domain}
+	case aligned(proven, domain, strict):
+		return Result{Pass: true, Reason: "the server found " + by + "=pass for " + proven}
 	}
 	return Result{Reason: "the server found no pass that aligns with " + domain}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,9 @@ const (
 	timeout       = 30 * time.Second // for all the DNS lookups of one mail
 	maxSignatures = 8
 )
+
+// singleFields decide who a mail is from, where it belongs and what it says.
+var singleFields = []string{"from", "reply-to", "subject", "message-id", "in-reply-to", "content-type", "content-transfer-encoding"}
 
 // Result is a verdict on a sender. Its Reason is one line for the operator.
 type Result struct {
@@ -75,6 +79,9 @@ func (v *Verifier) Direct(ctx context.Context, raw []byte, from string, ip net.I
 }
 
 func (v *Verifier) checkDKIM(ctx context.Context, raw []byte, domain string, strict bool) (Result, error) {
+	if field := repeatedField(raw); field != "" {
+		return Result{Reason: "DKIM proves nothing, since the mail has more than one " + field}, nil
+	}
 	var outage failure
 	signatures, err := dkim.VerifyWithOptions(bytes.NewReader(raw), &dkim.VerifyOptions{
 		MaxVerifications: maxSignatures,
@@ -103,6 +110,26 @@ func (v *Verifier) checkDKIM(ctx context.Context, raw []byte, domain string, str
 		reason = fmt.Sprintf("DKIM failed for %s: %.100q", signer, s.Err.Error())
 	}
 	return Result{Reason: reason}, outage.err
+}
+
+// repeatedField names a field that may appear only once and is there twice. A signature covers the lowest
+// instance and readers take the highest, so anyone could put their own above that of a signed mail.
+func repeatedField(raw []byte) string {
+	seen := map[string]bool{}
+	for line := range bytes.Lines(raw) {
+		if len(bytes.TrimRight(line, "\r\n")) == 0 {
+			break
+		}
+		name, _, _ := bytes.Cut(line, []byte(":"))
+		field := strings.ToLower(string(bytes.TrimRight(name, " \t")))
+		if seen[field] {
+			return field
+		}
+		if slices.Contains(singleFields, field) {
+			seen[field] = true
+		}
+	}
+	return ""
 }
 
 func (v *Verifier) checkSPF(ctx context.Context, ip net.IP, helo, mailFrom, domain string, strict bool) (Result, error) {
