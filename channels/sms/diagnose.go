@@ -156,8 +156,8 @@ func (d doctor) calls(check, setting, webhook, method string) diagnosis.Finding 
 		return f
 	}
 	// Credentials and queries are left out: they are no part of the comparison, and may be secret.
-	switch called := u.Scheme + "://" + u.Host + u.Path; {
-	case !strings.EqualFold(u.Scheme+"://"+u.Host, strings.TrimSuffix(d.webhook, u.Path)):
+	switch called := u.Scheme + "://" + u.Host + u.EscapedPath(); {
+	case !strings.EqualFold(called, d.webhook) || !strings.HasSuffix(called, inboundPath):
 		f.Problem = "incoming messages go to " + called
 	case !strings.EqualFold(cmp.Or(method, http.MethodPost), http.MethodPost):
 		f.Problem = "the webhook is called with " + method

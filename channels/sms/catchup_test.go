@@ -1,0 +1,188 @@
+package sms
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/gateway/gateway/channels/internal/adaptertest"
+	"github.com/gateway/gateway/internal/sandbox/faketwilio"
+	"github.com/gateway/gateway/thread"
+)
+
+func texts(deliveries []adaptertest.Delivery) (all []string) {
+	for _, d := range deliveries {
+		all = append(all, d.Message.Text)
+	}
+	return all
+}
+
+// stopped returns a world whose gateway went down some time ago. Its passes are made by hand.
+func stopped(t *testing.T, options faketwilio.Options, ago time.Duration) *world {
+	w := &world{t: t, twilio: startTwilio(t, options), host: adaptertest.NewHost(t, thread.ChannelSMS)}
+	w.replace()
+	w.started = time.Now().Add(-ago)
+	w.pass()
+	w.replace()
+	return w
+}
+
+// replace swaps the adapter for one that remembers nothing, and isn't run.
+func (w *world) replace() {
+	built, err := New(w.twilio.Config(), publicURL)(w.host)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.adapter = built.(*adapter)
+}
+
+func (w *world) pass() {
+	w.t.Helper()
+	if err := w.catchUp(w.t.Context()); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func TestARestartFetchesWhatWasMissedInOrder(t *testing.T) {
+	for name, options := range accounts {
+		t.Run(name, func(t *testing.T) {
+			w := start(t, options)
+			w.host.WaitHealth("catch-up", true)
+			first := w.text(phone, "before")
+			w.send(w.queue("our own"))
+			w.running.Stop()
+
+			want := []string{"before"}
+			for i := range 2*pageSize + 10 {
+				want = append(want, w.twilio.Record(time.Time{}, phone, strconv.Itoa(i)).Body)
+			}
+			w.restart()
+			got := w.host.WaitDeliveries(len(want))
+			if !slices.Equal(texts(got), want) || got[1].Thread != first.Thread {
+				t.Errorf("got %q in %s, want it in %s", texts(got), got[1].Thread, first.Thread)
+			}
+		})
+	}
+}
+
+func TestAFailedWebhookIsFetchedOnceTheStoreIsBack(t *testing.T) {
+	t.Parallel()
+	w := start(t, faketwilio.Options{})
+	w.host.WaitHealth("catch-up", true)
+	w.host.SetDown(true)
+	if _, err := w.twilio.Text(t.Context(), phone, "keep me"); err == nil {
+		t.Fatal("the webhook was acknowledged")
+	}
+	w.host.WaitHealth("catch-up", false)
+	w.host.SetDown(false)
+	if got := texts(w.host.WaitDeliveries(1)); got[0] != "keep me" {
+		t.Errorf("got %q", got)
+	}
+	w.host.WaitHealth("catch-up", true)
+}
+
+func TestTheFirstStartSkipsOldMessages(t *testing.T) {
+	w := stopped(t, faketwilio.Options{}, time.Minute)
+	w.twilio.Record(time.Now().Add(-90*time.Second), phone, "from before the gateway")
+	w.twilio.Record(time.Time{}, phone, "new")
+	w.pass()
+	if got := texts(w.host.Deliveries()); !slices.Equal(got, []string{"new"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheCursorPassesOnlyWhatIsDealtWith(t *testing.T) {
+	w := stopped(t, faketwilio.Options{}, 30*24*time.Hour)
+	w.twilio.Record(time.Now().Add(-maxAge-time.Hour), phone, "stale")
+	w.twilio.Record(time.Now().Add(-time.Hour), phone, "missed")
+	w.twilio.SetDown(true)
+	if err := w.catchUp(t.Context()); err == nil {
+		t.Error("a pass succeeded while Twilio was down")
+	}
+	w.twilio.SetDown(false)
+	w.pass()
+	w.replace()
+	w.pass()
+	if got := texts(w.host.Deliveries()); !slices.Equal(got, []string{"missed"}) || w.host.Duplicates() > 0 {
+		t.Errorf("got %q and %d duplicates", got, w.host.Duplicates())
+	}
+}
+
+func TestAMessageThatIsListedLateIsNotSkipped(t *testing.T) {
+	w := stopped(t, faketwilio.Options{}, time.Hour)
+	at := time.Now()
+	w.twilio.Record(at, phone, "prompt")
+	w.pass()
+	w.twilio.Record(at, phone, "late")
+	w.pass()
+	if got := texts(w.host.Deliveries()); !slices.Equal(got, []string{"prompt", "late"}) || w.host.Duplicates() > 0 {
+		t.Errorf("got %q and %d duplicates", got, w.host.Duplicates())
+	}
+}
+
+func TestARefusalIsFinalAndBlocksNothing(t *testing.T) {
+	w := stopped(t, faketwilio.Options{}, time.Hour)
+	w.host.SetAdmits(func(s thread.Sender) bool { return s.Address == phone })
+	w.twilio.Record(time.Time{}, "+14155550999", "stranger")
+	w.twilio.Record(time.Time{}, phone, "friend")
+	w.pass()
+	w.pass()
+	if got := texts(w.host.Deliveries()); !slices.Equal(got, []string{"friend"}) || len(w.host.Ignored()) != 1 {
+		t.Errorf("got %q, ignored %v", got, w.host.Ignored())
+	}
+}
+
+func TestALateKeywordDoesNotUndoALaterOne(t *testing.T) {
+	for missed, later := range map[string]string{"STOP": "START", "YES": "STOP"} {
+		w := stopped(t, faketwilio.Options{}, time.Hour)
+		w.twilio.Record(time.Time{}, phone, missed)
+		form := textForm(later)
+		form.Set("MessageSid", w.twilio.Record(time.Time{}, phone, later).SID)
+		if err := w.receive(t.Context(), nil, form); err != nil {
+			t.Fatal(err)
+		}
+		w.replace()
+		w.pass()
+		for _, d := range w.host.Deliveries()[1:] {
+			if d.Message.Command != "" {
+				t.Errorf("%s took effect after %s", missed, later)
+			}
+		}
+	}
+}
+
+func TestOnlyFinishedMessagesToUsAreTaken(t *testing.T) {
+	const ours = faketwilio.DefaultNumber
+	a, host := canned(t, http.StatusOK, listing(time.Now().Add(time.Hour),
+		logged{sid: "reply"},
+		logged{sid: "to ourselves", to: ours},
+		logged{sid: "another number's", direction: "inbound"},
+		logged{sid: "unfinished", to: ours, direction: "inbound", status: "receiving"},
+		logged{sid: "wanted", to: ours, direction: "inbound"},
+	))
+	if err := a.catchUp(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if got := host.Deliveries(); len(got) != 1 || got[0].Key != "wanted" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAListingThatNeverEndsIsLeft(t *testing.T) {
+	a, _ := canned(t, http.StatusOK, `{"messages":[{}],"next_page_uri":"/Messages.json?PageToken=same"}`)
+	if err := a.catchUp(t.Context()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestRecentIsBounded(t *testing.T) {
+	var r recent
+	for i := range 3 * recentGeneration {
+		r.add(strconv.Itoa(i))
+	}
+	if r.has("0") || !r.has(strconv.Itoa(2*recentGeneration-1)) {
+		t.Error("it keeps the oldest, or has lost the newest")
+	}
+}
