@@ -2,9 +2,9 @@ package config
 
 // Model is one model on an OpenAI-compatible server.
 type Model struct {
-	// API is the one to speak. Current OpenAI models call tools only through responses.
+	// API is the protocol to speak. Current OpenAI models call tools only through responses.
 	API string `yaml:"api" default:"chat" enum:"chat,responses"`
-	// BaseURL is the server's, up to and including its version.
+	// BaseURL is the server's URL, up to and including its version.
 	BaseURL string `yaml:"base_url" default:"https://api.openai.com/v1"`
 	// APIKey is sent as a bearer token.
 	APIKey Secret `yaml:"api_key"`
@@ -20,7 +20,7 @@ type Model struct {
 	Temperature *float64 `yaml:"temperature"`
 	// ReasoningEffort is left to the server unless set.
 	ReasoningEffort string `yaml:"reasoning_effort"`
-	// Images says that the model can read them.
+	// Images says that the model can read images.
 	Images bool `yaml:"images"`
 	// Timeout bounds one call.
 	Timeout Duration `yaml:"timeout" default:"2m"`
@@ -36,7 +36,7 @@ type Model struct {
 type Price struct {
 	// Input is the price of prompt tokens.
 	Input float64 `yaml:"input"`
-	// CachedInput is the price of those read from the provider's cache. It defaults to input.
+	// CachedInput is the price of prompt tokens read from the provider's cache. It defaults to input.
 	CachedInput float64 `yaml:"cached_input"`
 	// Output is the price of completion tokens.
 	Output float64 `yaml:"output"`
@@ -48,8 +48,8 @@ type Agent struct {
 	Description string `yaml:"description"`
 	// Model is a key of models.
 	Model string `yaml:"model" default:"default"`
-	// Prompt is the system prompt, a Go template. After loading it also holds the text of prompt_file.
-	Prompt string `yaml:"prompt"`
+	// Prompt is the system prompt, a Go template.
+	Prompt string `yaml:"prompt"` // after loading, also the text of prompt_file
 	// PromptFile holds the prompt instead. Its path is relative to the configuration file.
 	PromptFile string `yaml:"prompt_file"`
 	// Texts override built-in prompt text and notices, by name.
@@ -136,11 +136,11 @@ type MCPServer struct {
 	Command Strings `yaml:"command"`
 	// Env is the command's environment, beside PATH, HOME and the like. It gets no other variable of ours.
 	Env map[string]Secret `yaml:"env"`
-	// URL is that of a streamable HTTP server instead.
+	// URL is the address of a streamable HTTP server instead.
 	URL Secret `yaml:"url"`
 	// Headers are sent to that URL.
 	Headers map[string]Secret `yaml:"headers"`
-	// Tools names those to expose. The default is all.
+	// Tools names the server's tools to expose. The default is all.
 	Tools Strings `yaml:"tools"`
 	// Exempt names the tools that need no approval, or is "*".
 	Exempt Strings `yaml:"exempt"`
@@ -164,7 +164,7 @@ type Trigger struct {
 	Message string `yaml:"message"`
 	// Cron is a five-field schedule.
 	Cron string `yaml:"cron"`
-	// Timezone is that of the schedule.
+	// Timezone is the schedule's time zone, by its IANA name.
 	Timezone string `yaml:"timezone" default:"UTC"`
 	// MaxLateness is how late a missed tick still fires.
 	MaxLateness Duration `yaml:"max_lateness" default:"1h"`

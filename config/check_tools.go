@@ -95,8 +95,8 @@ func (l *loader) checkHTTP(key string, t *Tool) {
 
 func (l *loader) checkHeaders(key string, headers map[string]Secret) {
 	for _, name := range keys(headers) {
-		if before, _, joined := strings.Cut(name, ":"); joined { // what follows may be a secret
-			l.fail(child(key, before), "put a space after the colon")
+		if i := strings.IndexAny(name, ":= "); i >= 0 { // what follows may be a secret
+			l.fail(child(key, name[:i]), "put a colon and a space between a header's name and its value")
 			continue
 		}
 		l.checkHeaderName(child(key, name), name)

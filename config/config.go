@@ -1,6 +1,8 @@
 // Package config turns gateway.yaml into validated structs.
 package config
 
+//go:generate go test -run TestGeneratedFilesAreFresh -update
+
 import "encoding/json"
 
 // Config is the whole of gateway.yaml, with defaults filled in.
@@ -50,7 +52,7 @@ type Store struct {
 	WaitReplicas int `yaml:"wait_replicas"`
 }
 
-// Limits bound what one sender, and everyone together, can cost.
+// Limits are the bounds on what one sender, and everyone together, can cost.
 type Limits struct {
 	// MessagesPerMinute is each sender's rate; faster messages are stored and delayed. 0 lifts every per-sender rate.
 	MessagesPerMinute int `yaml:"messages_per_minute" default:"20"`
@@ -80,9 +82,9 @@ type DailyTokens struct {
 
 // Log sets what goes to standard error.
 type Log struct {
-	// Level is the least severe that is written.
+	// Level is the least severe level that is written.
 	Level string `yaml:"level" default:"info" enum:"debug,info,warn,error"`
-	// Format is that of each line.
+	// Format is how each line is written.
 	Format string `yaml:"format" default:"json" enum:"json,text"`
 }
 
@@ -104,15 +106,15 @@ type Person struct {
 	Email Strings `yaml:"email"`
 	// Phone is their number, with its country code.
 	Phone string `yaml:"phone"`
-	// Addresses are theirs on channels that a Go program adds, by channel.
+	// Addresses are their addresses on channels that a Go program adds, by channel.
 	Addresses map[string]string `yaml:"addresses"`
 	// Via orders the channels on which to reach them. The default is slack, email, sms.
 	Via Strings `yaml:"via"`
 	// Timezone is an IANA name.
 	Timezone string `yaml:"timezone" default:"UTC"`
-	// QuietHours, such as 22:00-07:00, hold all but urgent messages that the agent starts.
+	// QuietHours is a span, such as 22:00-07:00, that holds back all but urgent messages that the agent starts.
 	QuietHours Hours `yaml:"quiet_hours"`
-	// Groups are those that they belong to.
+	// Groups are the groups that they belong to. Naming a group here defines it.
 	Groups Strings `yaml:"groups"`
 }
 

@@ -48,7 +48,7 @@ func TestEachMistakeIsNamedOnce(t *testing.T) {
 		"listen: ${SECRET}":                      "listen: the value of SECRET is not an address",
 		"admin: {token: ${SECRET}}":              `put "${NAME}" in quotes`,
 		"admin: {token: hunter2}":                "admin.token: too short",
-		"admin: {token:hunter2}":                 "admin.token: unknown key; put a colon and a space",
+		"admin: {token=hunter2}":                 "admin.token: unknown key; put a colon and a space",
 		"admin: {token: \"hunter2}":              "not valid YAML",
 		"admin:\n  token: !hunter2":              "put the value in quotes",
 		"admin:\n  token: *hunter2":              "put it in quotes",
@@ -100,7 +100,7 @@ func TestEachMistakeIsNamedOnce(t *testing.T) {
 		"tools: {t: {http: {url: 'http://{h}'}}}": "may not choose the host",
 
 		"tools: {t: {http: {url: 'http://h/{id}'}}}":                             "{id} is not one of the tool's parameters",
-		"tools: {t: {http: {url: 'http://h', headers: {Key:hunter2}}}}":          "put a space after the colon",
+		"tools: {t: {http: {url: 'http://h', headers: {Key=hunter2}}}}":          "put a colon and a space",
 		"tools: {t: {parameters: {type: object, properties: {n: {type: int}}}}}": `"int" is not a JSON Schema type`,
 		ops + "tools: {t: {approval: {by: [ops, ana@example.com], quorum: 2}}}":  "by covers only 1",
 		ops + "tools: {t: {approval: {by: [opps], quorum: 2}}}":                  "did you mean ops?",

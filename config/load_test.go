@@ -175,6 +175,19 @@ func TestLoadReadsTheFilesBesideIt(t *testing.T) {
 	}
 }
 
+func TestAnotherDotenvOrNone(t *testing.T) {
+	dir := filepath.Dir(writeFiles(t, map[string]string{".env": "TEST_A=usual", "other": "TEST_A=other"}))
+	for path, want := range map[string]string{filepath.Join(dir, "other"): "other", "": ""} {
+		t.Setenv("GATEWAY_DOTENV", path)
+		lookup, err := Environment(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, _ := lookup("TEST_A")
+		equal(t, got, want)
+	}
+}
+
 func TestDotenv(t *testing.T) {
 	values, err := parseDotenv(".env", `# a comment
 A=pa$$W0RD#1

@@ -74,7 +74,7 @@ func parseTree(name string, data []byte) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := parser.ParseBytes([]byte(text), 0)
+	file, err := parser.ParseBytes([]byte(text+"\n"), 0) // the parser drops some last words that no line end follows
 	if err != nil {
 		return nil, syntaxError(name, text, err)
 	}
@@ -97,7 +97,10 @@ func parseTree(name string, data []byte) (*node, error) {
 	return root, nil
 }
 
-var bareVariable = regexp.MustCompile(`[\[{][^"']*\$\{`)
+var (
+	bareVariable = regexp.MustCompile(`[\[{][^"']*\$\{`)
+	barePattern  = regexp.MustCompile(`[\[ ,]\*@`)
+)
 
 // syntaxError leaves out the excerpt that the parser would print, which may hold a secret.
 func syntaxError(name, text string, err error) error {
@@ -105,18 +108,23 @@ func syntaxError(name, text string, err error) error {
 	if !errors.As(err, &syntax) || syntax.GetToken() == nil {
 		return fmt.Errorf("%s: this is not valid YAML", name)
 	}
-	number, fix := syntax.GetToken().Position.Line, "check the indentation and the quotes"
+	number, cause, fix := syntax.GetToken().Position.Line, syntax.GetMessage(), "check the indentation and the quotes"
+	if strings.HasPrefix(cause, "invalid header option") { // the one message that quotes a value
+		cause = "| and > start a block of text on the next line"
+	}
 	if lines := strings.Split(text, "\n"); number >= 1 && number <= len(lines) {
 		switch line := lines[number-1]; {
 		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 			fix = "indent with spaces, not tabs"
-		case strings.Contains(syntax.GetMessage(), "already defined"):
+		case strings.Contains(cause, "already defined"):
 			fix = "keep one of the two"
+		case barePattern.MatchString(line):
+			fix = `put a pattern such as "*@example.com" in quotes`
 		case bareVariable.MatchString(line):
 			fix = `inside { } or [ ], put "${NAME}" in quotes`
 		}
 	}
-	return fmt.Errorf("%s:%d: not valid YAML (%s); %s", name, number, syntax.GetMessage(), fix)
+	return fmt.Errorf("%s:%d: not valid YAML (%s); %s", name, number, cause, fix)
 }
 
 type treeBuilder struct {

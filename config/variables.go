@@ -15,9 +15,14 @@ const fileSuffix = "_FILE"
 
 // Environment returns a lookup of the process's environment and then of dir's .env, if there is one.
 // It leaves the process's environment as it is, so that child processes inherit nothing from .env.
+// GATEWAY_DOTENV names another file to read or, when empty, none.
 func Environment(dir string) (func(string) (string, bool), error) {
 	path := filepath.Join(dir, ".env")
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() { // a Python virtualenv
+	if other, ok := os.LookupEnv("GATEWAY_DOTENV"); ok {
+		if path = other; path == "" {
+			return os.LookupEnv, nil
+		}
+	} else if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() { // a Python virtualenv
 		return os.LookupEnv, nil
 	}
 	text, err := readText(path)

@@ -18,7 +18,7 @@ models:
     api_key: ${MODEL_KEY}
     fallback: Local
     price: {input: 1.25, output: 10}
-  local: {name: small, base_url: "http://127.0.0.1:11434/v1/", api_key: ollama, temperature: 0}
+  local: {name: small, base_url: http://127.0.0.1:11434/v1/, api_key: ollama, temperature: 0}
 
 people:
   Zoë: {slack: u0zoe, email: Zoë Adler <Zoe@Example.com>, phone: +14155550101, groups: [OPS], timezone: america/new_york}
@@ -46,7 +46,7 @@ channels:
     address: Agent@Example.com
     allow: [ZOË, "*@Example.com", "@example.org", Guest@Example.net]
     imap: {addr: imap.gmail.com, password: imap-password}
-    smtp: {addr: "smtp.gmail.com:465"}
+    smtp: {addr: smtp.gmail.com:465}
 
 agents:
   assistant:
@@ -74,7 +74,7 @@ tools:
       quorum: 2
       timeout: 1d12h
       when: count > 3
-      ask: [{to: "Slack:c0ops"}, {to: Omar, via: SMS, after: 10m}]
+      ask: [{to: Slack:c0ops}, {to: Omar, via: SMS, after: 10m}]
 
 mcp:
   files:

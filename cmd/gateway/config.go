@@ -1,0 +1,58 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/config"
+)
+
+// configSource is where a command finds its configuration.
+type configSource struct {
+	flag string
+}
+
+// configFlag gives a command, and those below it, --config.
+func configFlag(cmd *cobra.Command) *configSource {
+	source := &configSource{}
+	cmd.PersistentFlags().StringVarP(&source.flag, "config", "c", "",
+		"configuration `file` (default $GATEWAY_CONFIG, ./gateway.yaml, or the environment alone)")
+	_ = cmd.MarkPersistentFlagFilename("config", "yaml", "yml") // fails only for a flag that doesn't exist
+	return source
+}
+
+// path is empty when there is no file.
+func (s *configSource) path() string {
+	if path := cmp.Or(s.flag, os.Getenv("GATEWAY_CONFIG")); path != "" {
+		return path
+	}
+	for _, path := range []string{"gateway.yaml", "gateway.yml"} {
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			return path
+		}
+	}
+	return ""
+}
+
+func (s *configSource) load() (*config.Config, error) {
+	cfg, err := loadConfig(s.path())
+	if err != nil {
+		return nil, misuse{err}
+	}
+	return cfg, nil
+}
+
+func loadConfig(path string) (*config.Config, error) {
+	if path != "" {
+		return config.Load(path)
+	}
+	lookup, err := config.Environment(".")
+	if err != nil {
+		return nil, err
+	}
+	return config.FromEnv(lookup)
+}

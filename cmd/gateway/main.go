@@ -1,0 +1,101 @@
+// Command gateway puts an AI agent behind Slack, email and SMS.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // small images and Windows have no time zone database
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	exitFailed = 1
+	// exitMisuse is for a wrong command line or configuration, which no restart will cure.
+	exitMisuse      = 2
+	exitInterrupted = 130
+)
+
+func main() {
+	os.Exit(execute(untilSignal(), newRootCommand()))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gateway",
+		Short: "One AI agent behind Slack, email and SMS",
+		Long: `gateway puts one AI agent behind Slack, email and SMS.
+
+It exits with 0 on success, 1 on failure, and 2 if the command line or the
+configuration is wrong.`,
+		Example: `  gateway demo      try it, with no account or key
+  gateway init      write a configuration
+  gateway doctor    try everything that is configured
+  gateway serve     run it`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		newInitCommand(),
+		newSchemaCommand(),
+		newVersionCommand(),
+	)
+	return root
+}
+
+// untilSignal returns a context that the first signal cancels, for a graceful stop. A second ends the process at once.
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		cancel()
+		<-signals
+		os.Exit(exitInterrupted)
+	}()
+	return ctx
+}
+
+// misuse marks an error that the user must fix before trying again.
+type misuse struct{ error }
+
+func (m misuse) Unwrap() error { return m.error }
+
+// execute runs a command line, reports its error and returns the exit status.
+func execute(ctx context.Context, root *cobra.Command) int {
+	started := false
+	markStart(root, &started)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case !started:
+		root.PrintErrf("gateway: %v\nSee `%s --help`.\n", err, cmd.CommandPath())
+		return exitMisuse
+	case errors.As(err, new(misuse)):
+		root.PrintErrln(err) // no prefix, so that editors find the file and line
+		return exitMisuse
+	}
+	root.PrintErrln("gateway:", err)
+	return exitFailed
+}
+
+// markStart tells a command's own errors from cobra's complaints about the command line, which come before it starts.
+func markStart(cmd *cobra.Command, started *bool) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			*started = true
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		markStart(sub, started)
+	}
+}

@@ -1,0 +1,165 @@
+package scaffold
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/gateway/gateway/config"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, dir, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(dir, name))
+	must(t, err)
+	return string(text)
+}
+
+func write(t *testing.T, a Answers) (dir string) {
+	t.Helper()
+	dir = filepath.Join(t.TempDir(), "new")
+	must(t, a.Complete(nil, io.Discard))
+	_, err := Write(dir, a)
+	must(t, err)
+	return dir
+}
+
+// load fills in the blanks of .env, as a user would, and loads the result.
+func load(t *testing.T, dir string) *config.Config {
+	t.Helper()
+	filled := regexp.MustCompile(`(?m)=$`).ReplaceAllString(read(t, dir, ".env"), "=filled-in")
+	must(t, os.WriteFile(filepath.Join(dir, ".env"), []byte(filled), 0o600))
+	c, err := config.Load(filepath.Join(dir, "gateway.yaml"))
+	must(t, err)
+	return c
+}
+
+func TestEveryChoiceLoadsAndFitsTheSchema(t *testing.T) {
+	var schema jsonschema.Schema
+	must(t, json.Unmarshal(Schema, &schema))
+	resolved, err := schema.Resolve(nil)
+	must(t, err)
+	for _, a := range []Answers{
+		{Channels: "slack"},
+		{Channels: "none", BaseURL: "http://127.0.0.1:1/v1", Model: "local"},
+		{Channels: "email", EmailAddress: "agent@example.com", YourEmail: "me@example.com"},
+		{Channels: "Slack, email and SMS", PublicURL: "https://g.example.com", EmailAddress: "a@example.com", SMSFrom: "+1 415 555 0100"},
+	} {
+		t.Run(a.Channels, func(t *testing.T) {
+			dir := write(t, a)
+			on := load(t, dir).Channels
+			if (on.Slack != nil) != a.Has("slack") || (on.Email != nil) != a.Has("email") || (on.SMS != nil) != a.Has("sms") {
+				t.Errorf("got channels %+v", on)
+			}
+			if on.Slack != nil {
+				socket := strings.Contains(read(t, dir, "slack-manifest.json"), `"socket_mode_enabled": true`)
+				if socket != (a.PublicURL == "") || socket != (on.Slack.AppToken != "") {
+					t.Error("the manifest and the configuration disagree about Socket Mode")
+				}
+			}
+			var value map[string]any
+			must(t, yaml.Unmarshal([]byte(read(t, dir, "gateway.yaml")), &value))
+			must(t, resolved.Validate(value))
+		})
+	}
+}
+
+func TestTheCommentedExampleWorks(t *testing.T) {
+	t.Setenv("CI_TOKEN", "token")
+	dir := write(t, Answers{})
+	before, example, _ := strings.Cut(read(t, dir, "gateway.yaml"), "# tools:")
+	text := strings.Replace(before, "# alex", "alex", 1) + "tools:" + strings.ReplaceAll(example, "\n# ", "\n")
+	must(t, os.WriteFile(filepath.Join(dir, "gateway.yaml"), []byte(text), 0o600))
+	if c := load(t, dir); c.Tools["deploy"].Approval == nil {
+		t.Errorf("got tools %+v", c.Tools)
+	}
+}
+
+func TestAnswersStayText(t *testing.T) {
+	const name = `Zoë: "${HOME}" {{.X}} \ # y`
+	c := load(t, write(t, Answers{Name: name, Channels: "email", EmailAddress: "a@example.com", YourName: name, YourEmail: "z@example.com"}))
+	if c.Channels.Email.Name != name || c.People["zoë"].Name != name || !strings.Contains(c.Agents["assistant"].Prompt, `{{"{{"}}.X}}`) {
+		t.Errorf("got %q, %+v and %q", c.Channels.Email.Name, c.People, c.Agents["assistant"].Prompt)
+	}
+}
+
+func TestDotenvIsPrivateAndItsTokenNew(t *testing.T) {
+	first, second := write(t, Answers{}), write(t, Answers{})
+	info, err := os.Stat(filepath.Join(first, ".env"))
+	must(t, err)
+	if runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Errorf(".env has mode %v", info.Mode())
+	}
+	if load(t, first).Admin.Token == load(t, second).Admin.Token {
+		t.Error("two deployments got one admin token")
+	}
+}
+
+func TestNothingIsOverwritten(t *testing.T) {
+	var a Answers
+	must(t, a.Complete(nil, io.Discard))
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, ".env"), []byte("MINE=1"), 0o600))
+	files, err := Write(dir, a)
+	must(t, err)
+	for _, file := range files {
+		if file.Kept != (file.Name == ".env") {
+			t.Errorf("%s: kept is %v", file.Name, file.Kept)
+		}
+	}
+	if got := read(t, dir, ".env"); got != "MINE=1" {
+		t.Errorf(".env became %q", got)
+	}
+	if _, err := Write(dir, a); err == nil || !strings.Contains(err.Error(), "already exists") {
+		t.Errorf("a second run gave %v", err)
+	}
+}
+
+func TestBadAnswersWriteNothing(t *testing.T) {
+	for want, a := range map[string]Answers{
+		`--channels: "fax"`:  {Channels: "fax"},
+		"--public-url: this": {Channels: "sms"},
+		"--model: this":      {BaseURL: "http://127.0.0.1:1"},
+		"Copy member ID":     {YourSlack: "@me"},
+	} {
+		dir := t.TempDir()
+		err := a.Complete(nil, io.Discard)
+		if err == nil {
+			_, err = Write(dir, a)
+		}
+		if left, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), want) || len(left) > 0 {
+			t.Errorf("got %v and %d files, want %q and none", err, len(left), want)
+		}
+	}
+}
+
+func TestQuestions(t *testing.T) {
+	a, out := Answers{Name: "From a flag"}, &strings.Builder{}
+	typed := []string{"fax", "email", "", "", "", "", " bot@example.com ", "", "relay.example.com", "Ana", "ana@example.com"}
+	must(t, a.Complete(strings.NewReader(strings.Join(typed, "\r\n")), out))
+	want := Answers{
+		Name: "From a flag", Channels: "email", BaseURL: openAI, Model: openAIModel, EmailAddress: "bot@example.com",
+		IMAP: "imap.example.com:993", SMTP: "relay.example.com", YourName: "Ana", YourEmail: "ana@example.com",
+	}
+	if a != want {
+		t.Errorf("got %+v after\n%s", a, out)
+	}
+	if err := new(Answers).Complete(strings.NewReader("Name\n"), out); err == nil {
+		t.Error("input that ends early was taken for defaults")
+	}
+}
