@@ -3,7 +3,6 @@ package parse
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"mime"
 	"net/http"
 	"path"
@@ -16,9 +15,9 @@ import (
 
 // walker turns a MIME tree into text and files. Its counts run across attached mails.
 type walker struct {
-	parts, containers int
-	headers, text     int  // in bytes
-	report            bool // the mail is automatic, so the mail that it returns is left unopened
+	parts, tags           int
+	headers, bodies, text int  // in bytes
+	report                bool // the mail is automatic, so the mail that it returns is left unopened
 }
 
 // content is what a part and those below it hold.
@@ -35,63 +34,7 @@ var (
 	htmlNotice = regexp.MustCompile(`(?i)^.{0,120}(?:(?:view|read|display|see) this (?:e-?mail|message).{0,60}html|html.{0,60}to (?:view|read|display|see) this|(?:does not|doesn't|cannot) (?:support|display) html).{0,120}$`)
 )
 
-// parse builds the MIME tree of a message that lies depth levels inside another.
-func (w *walker) parse(raw []byte, depth int) (*enmime.Part, error) {
-	raw = withBoundary(withGap(raw))
-	if err := w.checkShape(raw, depth); err != nil {
-		return nil, err
-	}
-	var refusal error
-	parser := enmime.NewParser(
-		enmime.MaxMIMEParts(maxParts),
-		enmime.MaxStoredPartErrors(1),
-		enmime.SkipMalformedParts(true),
-		enmime.MultipartWOBoundaryAsSinglePart(true),
-		enmime.DisableCharacterDetection(true),
-		enmime.SetReadPartErrorPolicy(func(*enmime.Part, error) bool { return true }),
-		enmime.SetCustomParseMediaType(func(field string) (string, map[string]string, []string, error) {
-			name, params := mediaType(field)
-			// Told that all text is UTF-8, enmime leaves the bytes alone, and decodeText can judge the real label.
-			params["charset"] = "utf-8"
-			if boundary := params["boundary"]; boundary != "" {
-				if w.containers++; w.containers > maxContainers {
-					refusal = errTooManyParts
-					return "", nil, nil, refusal
-				}
-				// Read as one part, a multipart whose boundary never comes keeps its content.
-				if !bytes.Contains(raw, []byte("--"+boundary)) {
-					delete(params, "boundary")
-				}
-			}
-			return name, params, nil, nil
-		}),
-	)
-	root, err := parser.ReadParts(bytes.NewReader(raw))
-	if _, tooMany := errors.AsType[*enmime.TooManyPartsError](err); tooMany || refusal != nil {
-		return nil, errTooManyParts
-	}
-	if err != nil || len(root.Header) == 0 || strings.HasPrefix(root.ContentType, "multipart/") && root.FirstChild == nil && len(root.Content) == 0 {
-		return unstructured(raw)
-	}
-	return root, nil
-}
-
-// unstructured reads a message whose MIME is beyond repair as a header and plain text.
-func unstructured(raw []byte) (*enmime.Part, error) {
-	header := readFields(raw)
-	if len(header) == 0 {
-		return nil, errors.New("the message has no readable header")
-	}
-	return &enmime.Part{Header: header, ContentType: "text/plain", Content: bodyOf(raw)}, nil
-}
-
 func (w *walker) walk(p *enmime.Part, depth int) (content, error) {
-	if w.parts++; w.parts > maxParts+1 {
-		return content{}, errTooManyParts
-	}
-	if depth > maxDepth {
-		return content{}, errTooDeep
-	}
 	switch {
 	case p.FirstChild != nil:
 		return w.multipart(p, depth)
@@ -131,11 +74,11 @@ func (w *walker) multipart(p *enmime.Part, depth int) (content, error) {
 func isNotice(text string) bool { return len(text) < 400 && htmlNotice.MatchString(oneLine(text)) }
 
 func (w *walker) body(p *enmime.Part) (content, error) {
-	if len(p.Content) > maxMarkup {
-		return content{}, errTextSize
+	isHTML := p.ContentType == "text/html"
+	if err := w.countBody(p.Content, isHTML); err != nil {
+		return content{}, err
 	}
 	_, params := mediaType(p.Header.Get("Content-Type"))
-	isHTML := p.ContentType == "text/html"
 	if isHTML && params["charset"] == "" {
 		if meta := metaCharset.FindSubmatch(p.Content[:min(len(p.Content), sampleSize)]); meta != nil {
 			params["charset"] = string(meta[1])
@@ -157,14 +100,13 @@ func (w *walker) body(p *enmime.Part) (content, error) {
 // attachedMail shows a mail that was forwarded as an attachment the way that a client shows one forwarded inline.
 func (w *walker) attachedMail(p *enmime.Part, depth int) (content, error) {
 	raw := asSent(p.Content)
-	if len(readFields(raw)) == 0 {
+	if header, _ := cutHeader(raw); len(header) == 0 {
 		return content{files: []File{file(p)}}, nil
 	}
-	root, err := w.parse(raw, depth+1)
+	root, err := w.tree(raw, depth+1)
 	if err != nil {
 		return content{}, err
 	}
-	p.Content = nil // or mails inside mails would each hold a copy of the innermost
 	c, err := w.walk(root, depth+1)
 	if err != nil {
 		return content{}, err

@@ -159,9 +159,9 @@ func startsAfresh(text, next string) bool {
 	if opensWithDate(text) && year.MatchString(text) && year.MatchString(bracketed.ReplaceAllString(next, "")) {
 		return true
 	}
-	// A short line that ends in an ordinary word was not wrapped before the name that follows.
+	// A short line that ends in an ordinary word was not wrapped before a capital.
 	if len(text) < 50 && startsLower(text[strings.LastIndexByte(text, ' ')+1:]) && !strings.HasSuffix(text, ",") && !hasVerb(text) &&
-		!clock.MatchString(text[max(0, len(text)-9):]) && !strings.Contains(text, "<") && unicode.IsUpper([]rune(next)[0]) && hasName(next) {
+		clock.MatchString(text) && !strings.HasSuffix(text, " am") && !strings.HasSuffix(text, " pm") && !strings.Contains(text, "<") && unicode.IsUpper([]rune(next)[0]) {
 		return true
 	}
 	return opensWithDate(next) && hasOpener(next) && clock.MatchString(text) && clock.MatchString(next) ||

@@ -34,7 +34,6 @@ func TestLimits(t *testing.T) {
 		"most parts":        {repeated(plainPart, maxParts), nil},
 		"parts":             {repeated(plainPart, maxParts+1), errTooManyParts},
 		"parts in mails":    {repeated("Content-Type: message/rfc822\n\n"+multipart("mixed", "b", slices.Repeat([]string{plainPart}, 600)...), 2), errTooManyParts},
-		"multiparts":        {repeated(nested(1), maxContainers), errTooManyParts},
 		"most depth":        {nested(maxDepth), nil},
 		"depth":             {nested(maxDepth + 1), errTooDeep},
 		"mails in mails":    {strings.Repeat("Content-Type: message/rfc822\n\n", 1000) + plainPart, errTooDeep},
@@ -42,6 +41,8 @@ func TestLimits(t *testing.T) {
 		"files":             {repeated(picture, maxFiles+1), errTooManyFiles},
 		"file size":         {picture + strings.Repeat("x", maxFileSize), errFileSize},
 		"text":              {plainPart + strings.Repeat("x", maxText), errTextSize},
+		"bodies":            {htmlPart + strings.Repeat(" ", maxBodies), errBodiesSize},
+		"tags":              {repeated(htmlPart+strings.Repeat("<b>", maxTags/2), 2), errTooManyTags},
 		"HTML that expands": {htmlPart + strings.Repeat("<blockquote>", 20) + strings.Repeat("x<br>", maxText/40), errTextSize},
 	} {
 		if _, err := Read([]byte(fromAda + c.entity)); !errors.Is(err, c.want) {

@@ -3,6 +3,7 @@
 package parse
 
 import (
+	"bytes"
 	"errors"
 	"net/mail"
 	"net/textproto"
@@ -58,9 +59,12 @@ func read(raw []byte) (*Mail, error) {
 		return nil, errors.New("the message is empty")
 	}
 	var w walker
-	root, err := w.parse(raw, 0)
+	root, err := w.tree(raw, 0)
 	if err != nil {
 		return nil, err
+	}
+	if len(root.Header) == 0 {
+		return nil, errors.New("the message has no readable header")
 	}
 	m := fromHeader(root.Header)
 	m.Automatic = automatic(m)
@@ -98,4 +102,21 @@ func fromHeader(h textproto.MIMEHeader) *Mail {
 	}
 	m.Date, _ = mail.ParseDate(h.Get("Date"))
 	return m
+}
+
+// asSent undoes what saving a mail to a file can do to it: a byte order mark, UTF-16, other line ends, an mbox line.
+func asSent(raw []byte) []byte {
+	if enc := wideEncoding(raw); enc != nil {
+		raw = []byte(convert(raw, enc))
+	}
+	raw = bytes.TrimLeft(bytes.TrimPrefix(raw, []byte(byteOrderMark)), " \t\r\n")
+	if first, rest, _ := bytes.Cut(raw, []byte("\n")); bytes.HasSuffix(first, []byte("\r\r")) {
+		raw = bytes.ReplaceAll(raw, []byte("\r\r\n"), []byte("\r\n"))
+	} else if len(rest) == 0 {
+		raw = bytes.ReplaceAll(bytes.TrimRight(raw, "\r\n"), []byte("\r"), []byte("\n"))
+	}
+	if rest, ok := bytes.CutPrefix(raw, []byte("From ")); ok && !bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte(":")) {
+		_, raw, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	return raw
 }

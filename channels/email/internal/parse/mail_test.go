@@ -174,6 +174,9 @@ var bodies = map[string]struct{ entity, want string }{
 	"boundary not given":  {"Content-Type: multipart/mixed\n\nplain", "plain"},
 	"boundary not used":   {"Content-Type: multipart/mixed; boundary=b\n\nplain", "plain"},
 	"boundary misnamed":   {strings.Replace(multipart("alternative", "real", plainPart, htmlPart), "=real", "=other", 1), "plain"},
+	"boundary reused":     {multipart("mixed", "b", multipart("mixed", "b", plainPart), htmlPart), "plain\n\nrich"},
+	"boundary in text":    {multipart("mixed", "b", "\nuse --b\n--bold"), "use --b\n--bold"},
+	"part with no header": {multipart("mixed", "b", "just text\n\nmore"), "just text\n\nmore"},
 	"inner not used":      {multipart("mixed", "b", "Content-Type: multipart/alternative; boundary=c\n\nplain"), "plain"},
 	"no gap after header": {"Subject: Hi\nHello there,\nhow are you?", "Hello there,\nhow are you?"},
 	"attached mail": {
