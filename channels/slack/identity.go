@@ -45,11 +45,9 @@ func (a *adapter) identity(ctx context.Context) (*identity, error) {
 
 // identify asks Slack who we are until it answers. Meanwhile the answer stored by an earlier start serves.
 func (a *adapter) identify(ctx context.Context) {
-	digest := sha256.Sum256([]byte(a.settings.BotToken))
-	key := fmt.Sprintf("identity:%x", digest[:8])
 	for failures := 0; ; failures++ {
 		if a.self.Load() == nil {
-			a.recallIdentity(ctx, key)
+			a.recallIdentity(ctx)
 		}
 		answer, err := a.api.AuthTestContext(ctx)
 		if err == nil && (answer.TeamID == "" || answer.UserID == "") {
@@ -57,7 +55,7 @@ func (a *adapter) identify(ctx context.Context) {
 		}
 		if err == nil {
 			a.host.Health("api", nil)
-			a.keepIdentity(ctx, key, &identity{Team: answer.TeamID, User: answer.UserID, Bot: answer.BotID})
+			a.keepIdentity(ctx, &identity{Team: answer.TeamID, User: answer.UserID, Bot: answer.BotID})
 			return
 		}
 		if ctx.Err() != nil {
@@ -71,19 +69,25 @@ func (a *adapter) identify(ctx context.Context) {
 	}
 }
 
-func (a *adapter) recallIdentity(ctx context.Context, key string) {
+// identityKey depends on the token, so that another app's identity is never recalled.
+func (a *adapter) identityKey() string {
+	digest := sha256.Sum256([]byte(a.settings.BotToken))
+	return fmt.Sprintf("identity:%x", digest[:8])
+}
+
+func (a *adapter) recallIdentity(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, a.timing.lookup)
 	defer cancel()
 	var self identity
-	if stored, err := a.host.Values().Get(ctx, key); err == nil && json.Unmarshal(stored, &self) == nil && self.Team != "" {
+	if stored, err := a.host.Values().Get(ctx, a.identityKey()); err == nil && json.Unmarshal(stored, &self) == nil && self.Team != "" {
 		a.setIdentity(&self)
 	}
 }
 
-func (a *adapter) keepIdentity(ctx context.Context, key string, self *identity) {
+func (a *adapter) keepIdentity(ctx context.Context, self *identity) {
 	a.setIdentity(self)
 	stored, _ := json.Marshal(self) // strings always encode
-	if _, err := a.host.Values().Update(ctx, key, 0, func([]byte) []byte { return stored }); err != nil && ctx.Err() == nil {
+	if _, err := a.host.Values().Update(ctx, a.identityKey(), 0, func([]byte) []byte { return stored }); err != nil && ctx.Err() == nil {
 		a.host.Logger().Warn("could not store the Slack workspace's id", "error", err)
 	}
 }

@@ -1,0 +1,69 @@
+package slack
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/gateway/gateway/internal/sandbox/fakeslack"
+)
+
+func TestWorking(t *testing.T) {
+	for name, c := range map[string]struct {
+		channel  string
+		threaded bool
+		refused  []string
+		want     string
+	}{
+		"channel thread":        {general, true, nil, "status"},
+		"agent pane":            {"", true, nil, "session"},
+		"not declared an agent": {"", true, []string{"agents.sessions.setStatus"}, "status"},
+		"no status":             {general, true, []string{"assistant.threads.setStatus"}, "reaction"},
+		"DM":                    {"", false, nil, "reaction"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := start(t)
+			for _, method := range c.refused {
+				w.slack.Fail(method, "not_allowed", 1)
+			}
+			if first := w.say(fakeslack.Post{User: priya, Channel: c.channel, Text: "@agent hi"}); c.threaded {
+				w.say(fakeslack.Post{User: priya, Channel: c.channel, Thread: first.TS, Text: "more"})
+			}
+			all := w.host.Deliveries()
+			in := all[len(all)-1]
+			ctx, cancel := context.WithCancel(t.Context())
+			done := make(chan struct{})
+			go func() {
+				defer close(done)
+				w.adapter.Working(ctx, in.Opened.Conversation, in.Message.Route)
+			}()
+			eventually(t, "an indicator", func() bool { return len(w.slack.Snapshot().Indicators) > 0 })
+			if got := w.slack.Snapshot().Indicators; len(got) != 1 || got[0].Kind != c.want {
+				t.Errorf("got %+v, want a %s", got, c.want)
+			}
+			cancel()
+			<-done
+			eventually(t, "the indicator to go", func() bool { return len(w.slack.Snapshot().Indicators) == 0 })
+		})
+	}
+}
+
+func TestIndicatorLeftByACrashIsCleared(t *testing.T) {
+	w := start(t)
+	var left [2]indicator
+	for i, until := range []time.Time{time.Now(), time.Now().Add(time.Hour)} {
+		message := w.say(fakeslack.Post{User: priya, Text: "hi"})
+		left[i] = indicator{reaction, message.Channel, message.TS}
+		w.adapter.record(t.Context(), left[i], until)
+		w.must(w.adapter.indicate(t.Context(), left[i], true))
+	}
+	w.running.Stop()
+	sweeping := patient
+	sweeping.renew = time.Millisecond
+	w.start(sweeping)
+	eventually(t, "the sweep", func() bool { return len(w.slack.Snapshot().Indicators) < 2 })
+	w.running.Stop()
+	if got := w.slack.Snapshot().Indicators; len(got) != 1 || got[0].TS != left[1].TS {
+		t.Errorf("the sweep left %+v, want only the one that is still renewed", got)
+	}
+}
