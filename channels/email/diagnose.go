@@ -78,7 +78,7 @@ func diagnoseMailbox(ctx context.Context, cfg config.Email, address string, toke
 	}
 	findings = append(findings, diagnosis.Finding{Check: "IMAP mailbox"})
 	if cfg.Verify != "none" {
-		findings = append(findings, diagnoseVerdicts(c, *cfg.IMAP, state.NumMessages))
+		findings = append(findings, diagnoseVerdicts(c, cfg.IMAP.AuthservID, state.NumMessages))
 	}
 	return findings
 }
@@ -95,9 +95,8 @@ func folders(c *connection) string {
 }
 
 // diagnoseVerdicts looks in the latest mails for the header by which senders are verified.
-func diagnoseVerdicts(c *connection, cfg config.IMAP, count uint32) diagnosis.Finding {
+func diagnoseVerdicts(c *connection, want string, count uint32) diagnosis.Finding {
 	const check, sample = "IMAP sender verification", 10
-	want, missing := authservID(cfg)
 	var latest []listing
 	if count > 0 {
 		var err error
@@ -120,9 +119,6 @@ func diagnoseVerdicts(c *connection, cfg config.IMAP, count uint32) diagnosis.Fi
 			return diagnosis.Finding{Check: check}
 		}
 		fix = fmt.Sprintf("If your server wrote the topmost one, set channels.email.imap.authserv_id to %.80q.", name)
-	}
-	if missing != nil {
-		return finding(check, missing, fix)
 	}
 	return diagnosis.Finding{Check: check, Fix: fix, Warning: true,
 		Problem: fmt.Sprintf("no recent mail has Authentication-Results from %q on top, and mail without it is unverified", want)}

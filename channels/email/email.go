@@ -5,7 +5,6 @@ package email
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
@@ -97,12 +96,7 @@ func (a *adapter) Send(ctx context.Context, out channels.Outbound) (string, erro
 	if err != nil {
 		return "", permanent(err)
 	}
-	receipt, err := a.relay.submit(ctx, letter)
-	if failure, ok := errors.AsType[*channels.SendError](err); !ok || failure.Kind == channels.Permanent {
-		a.host.Health("smtp", nil)
-	} else if ctx.Err() == nil {
-		a.host.Health("smtp", err)
-	}
+	receipt, err := a.relay.submit(ctx, letter, func(problem error) { a.host.Health("smtp", problem) })
 	if err != nil {
 		return "", err
 	}

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/emersion/go-smtp"
@@ -78,37 +79,45 @@ func (l *listener) run(ctx context.Context) error {
 // session is one connection to the listener.
 type session struct {
 	*listener
-	ctx        context.Context
-	conn       *smtp.Conn
-	sender     string
-	recipients []string
+	ctx  context.Context
+	conn *smtp.Conn
+	// After BDAT, Data runs beside the connection's own goroutine, which may go on to another mail.
+	envelope atomic.Pointer[envelope]
 }
 
-func (s *session) Reset()        { s.sender, s.recipients = "", nil }
+// envelope is what a client has said of a mail before its content. It is replaced, never changed.
+type envelope struct {
+	ip           net.IP
+	helo, sender string
+	recipients   []string
+}
+
+func (s *session) Reset()        {} // the next mail starts with an envelope of its own
 func (s *session) Logout() error { return nil }
 
 func (s *session) Mail(from string, _ *smtp.MailOptions) error {
-	s.sender = from
+	e := &envelope{helo: s.conn.Hostname(), sender: from}
+	if remote, ok := s.conn.Conn().RemoteAddr().(*net.TCPAddr); ok {
+		e.ip = remote.IP
+	}
+	s.envelope.Store(e)
 	return nil
 }
 
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
+	e := *s.envelope.Load()
 	if !s.adapter.own.has(to) {
-		s.adapter.host.Ignore(s.ctx, oneLine(s.sender, maxAddress), "the recipient is neither `address` nor one of `aliases`")
+		s.adapter.host.Ignore(s.ctx, oneLine(e.sender, maxAddress), "the recipient is neither `address` nor one of `aliases`")
 		return smtpAnswer(550, smtp.EnhancedCode{5, 1, 1}, "no such mailbox here, and this server relays nothing")
 	}
-	s.recipients = append(s.recipients, to)
+	e.recipients = append(e.recipients, to)
+	s.envelope.Store(&e)
 	return nil
 }
 
 func (s *session) Data(content io.Reader) error {
-	// After BDAT this runs beside the connection's own goroutine, which may reset the session.
-	in := arrival{sender: oneLine(strings.ToLower(s.sender), maxAddress), nullSender: s.sender == "", recipients: s.recipients}
-	sender, helo := s.sender, s.conn.Hostname()
-	var ip net.IP
-	if remote, ok := s.conn.Conn().RemoteAddr().(*net.TCPAddr); ok {
-		ip = remote.IP
-	}
+	e := s.envelope.Load()
+	in := arrival{sender: oneLine(strings.ToLower(e.sender), maxAddress), nullSender: e.sender == "", recipients: e.recipients}
 
 	var raw bytes.Buffer
 	_, err := io.CopyN(&raw, content, smallMail)
@@ -136,7 +145,7 @@ func (s *session) Data(content io.Reader) error {
 	defer cancel()
 	in.raw = raw.Bytes()
 	in.verify = func(_ *parse.Mail, from string) (verify.Result, error) {
-		return s.adapter.verifier.Direct(ctx, in.raw, from, ip, helo, sender)
+		return s.adapter.verifier.Direct(ctx, in.raw, from, e.ip, e.helo, e.sender)
 	}
 	return s.answer(s.adapter.receive(ctx, in))
 }

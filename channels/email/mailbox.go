@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -30,17 +29,6 @@ func newMailbox(cfg config.IMAP, address string, tokens *tokens) (*mailbox, erro
 		username: cmp.Or(cfg.Username, address), password: cfg.Password, tokens: tokens,
 	}}
 	return m, m.secure("imap", cfg.CAFile)
-}
-
-// authservID is the name under which the mailbox's server writes Authentication-Results.
-func authservID(cfg config.IMAP) (string, error) {
-	host, _, _ := strings.Cut(strings.ToLower(cfg.Addr), ":")
-	known := map[string]string{"imap.gmail.com": "mx.google.com", "outlook.office365.com": "none"}
-	if id := cmp.Or(cfg.AuthservID, known[host]); id != "" {
-		return id, nil
-	}
-	return "", errors.New("imap.authserv_id is needed to verify senders: " +
-		"set it to the first word of the topmost Authentication-Results header of a mail in this mailbox")
 }
 
 // connection is a login to the mailbox's server.

@@ -32,12 +32,11 @@ const (
 // reader takes mail from the mailbox, on one replica at a time.
 type reader struct {
 	*adapter
-	mailbox    *mailbox
-	authservID string
-	poll       time.Duration
-	key        string // names the mailbox in the store
-	lease      *lease
-	started    time.Time
+	mailbox *mailbox
+	poll    time.Duration
+	key     string // names the mailbox in the store
+	lease   *lease
+	started time.Time
 }
 
 func newReader(a *adapter, tokens *tokens) (*reader, error) {
@@ -46,8 +45,9 @@ func newReader(a *adapter, tokens *tokens) (*reader, error) {
 		return nil, err
 	}
 	r := &reader{adapter: a, mailbox: box, poll: cmp.Or(time.Duration(a.cfg.IMAP.Poll), defaultPoll), started: time.Now()}
-	if r.authservID, err = authservID(*a.cfg.IMAP); err != nil && !a.trustsFrom() {
-		return nil, err
+	if a.cfg.IMAP.AuthservID == "" && !a.trustsFrom() {
+		return nil, errors.New("imap.authserv_id is needed to verify senders: " +
+			"set it to the first word of the topmost Authentication-Results header of a mail in this mailbox")
 	}
 	// Without the server's name, so that mail which arrives during a move to another server isn't taken for old.
 	r.key = "imap:" + digest(a.own.main(), strings.ToLower(box.username), strings.ToLower(box.name))
@@ -190,7 +190,7 @@ func (r *reader) take(ctx context.Context, c *connection, at *cursor, l listing)
 	}
 	if raw != nil {
 		err = r.receive(ctx, arrival{raw: raw, verify: func(m *parse.Mail, from string) (verify.Result, error) {
-			return verify.Trusted(m.Header, r.authservID, from), nil
+			return verify.Trusted(m.Header, r.cfg.IMAP.AuthservID, from), nil
 		}})
 	}
 	capped, isCapped := errors.AsType[*cappedError](err)

@@ -45,8 +45,8 @@ type acceptance struct {
 	refused []string // of the letter's cc
 }
 
-// submit makes one attempt. Its error is a [*channels.SendError].
-func (r *relay) submit(ctx context.Context, l letter) (acceptance, error) {
+// submit makes one attempt, and tells health whether it could log in. Its error is a [*channels.SendError].
+func (r *relay) submit(ctx context.Context, l letter, health func(error)) (acceptance, error) {
 	select {
 	case r.slots <- struct{}{}:
 		defer func() { <-r.slots }()
@@ -56,6 +56,9 @@ func (r *relay) submit(ctx context.Context, l letter) (acceptance, error) {
 	ctx, hangUp := context.WithTimeout(ctx, submitTimeout)
 	defer hangUp()
 	client, err := r.connect(ctx)
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		health(err)
+	}
 	if err != nil {
 		// Even a refused login is no verdict on this mail, which should go out once the operator has mended that.
 		return acceptance{}, retry(fmt.Errorf("relay %s: %w", r.addr, err))

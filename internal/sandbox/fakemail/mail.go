@@ -49,12 +49,15 @@ func (m Mail) Header(name string) string {
 	return message.Header.Get(name)
 }
 
+// maxShown is how much of a mail is parsed for show. Raw and the mailbox have all of it.
+const maxShown = 2 << 20
+
 var parser = enmime.NewParser(enmime.DisableCharacterDetection(true))
 
 // read makes what it can of a mail. One that is beyond reading has only Raw.
 func read(raw []byte) Mail {
 	m := Mail{Raw: raw}
-	envelope, err := parser.ReadEnvelope(bytes.NewReader(raw))
+	envelope, err := parser.ReadEnvelope(bytes.NewReader(raw[:min(len(raw), maxShown)]))
 	if err != nil {
 		return m
 	}

@@ -1,0 +1,54 @@
+package email
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/sandbox/fakemail"
+)
+
+// problems runs Diagnose, and returns a line for each check that failed.
+func problems(t *testing.T, cfg config.Email) string {
+	var lines []string
+	for _, f := range Diagnose(t.Context(), cfg) {
+		if f.Problem != "" {
+			lines = append(lines, f.Check+": "+f.Problem+" -> "+f.Fix)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestDiagnose(t *testing.T) {
+	for _, c := range []struct {
+		spoil      func(*config.Email)
+		check, fix string
+	}{
+		{func(*config.Email) {}, "", ""},
+		{func(c *config.Email) { c.IMAP.Password = "hunter2" }, "IMAP login", "imap.username and password"},
+		{func(c *config.Email) { c.IMAP.TLS = "tls" }, "IMAP login", "imap.tls"},
+		{func(c *config.Email) { c.IMAP.Mailbox = "Agent" }, "IMAP mailbox", "one of: INBOX"},
+		{func(c *config.Email) { c.IMAP.AuthservID = "mx.example.com" }, "IMAP sender verification", fakemail.AuthservID},
+		{func(c *config.Email) { c.SMTP.Password = "hunter2" }, "SMTP login", "smtp.username and password"},
+		{func(c *config.Email) { c.SMTP.Password = "" }, "SMTP sender " + agent, "may send as"},
+		{func(c *config.Email) { c.Verify = "none" }, "Email senders", "Remove channels.email.verify"},
+	} {
+		o := newOffice(t, fakemail.Options{})
+		must(o.provider.Send(note(rohit, "Hello")))
+		c.spoil(&o.cfg)
+		got := problems(t, o.cfg)
+		check, _, _ := strings.Cut(got, ":")
+		if check != c.check || !strings.Contains(got, c.fix) || strings.Contains(got, "\n") || strings.Contains(got, "hunter2") {
+			t.Errorf("want only a problem with %q, and the fix %q, got:\n%s", c.check, c.fix, got)
+		}
+		equal(t, "mails", len(o.provider.Mails()), 1)
+	}
+}
+
+func TestDiagnoseOAuth2(t *testing.T) {
+	o, _ := oauthOffice(t, 3600)
+	must(o.provider.Send(note(rohit, "Hello")))
+	equal(t, "problems", problems(t, o.cfg), "")
+	o.cfg.OAuth2.RefreshToken = "spent-token"
+	contains(t, "problems", problems(t, o.cfg), "Email OAuth2 token", "invalid_grant [secret] is no good", "new refresh_token")
+}
