@@ -69,13 +69,20 @@ func (r *redisBackend) wakes(ctx context.Context, schedules []string, each int) 
 	if err != nil {
 		return nil, false, err
 	}
-	for _, command := range commands {
-		values, _ := command.Val().([]any)
-		found := reply(values)
-		cut = cut || len(found)/2 >= each
-		for i := 1; i < len(found); i += 2 {
-			wakes = append(wakes, position{found.number(i + 1), thread.ID(found.text(i))})
+	replies := make([]reply, len(commands))
+	var now int64 // one instant for all partitions, so that their due threads keep their order
+	for i, command := range commands {
+		replies[i], _ = command.Val().([]any)
+		now = max(now, replies[i].number(1))
+	}
+	for _, found := range replies {
+		if next := found.number(2); next > 0 {
+			wakes = append(wakes, position{micros: next})
 		}
+		for i := 3; i < len(found); i += 2 {
+			wakes = append(wakes, position{found.number(i+1) - now, thread.ID(found.text(i))})
+		}
+		cut = cut || len(found) == 3+2*each
 	}
 	return wakes, cut, nil
 }

@@ -11,21 +11,21 @@ const slots = 16384
 // Cluster is a Redis Cluster of three masters.
 type Cluster struct {
 	Masters []*Server
+	buses   []string    // each master's port for its peers
 	moved   map[int]int // slot to master, where that differs from the start
 }
 
-// StartCluster runs a cluster, and waits until every node serves.
-func StartCluster(tb testing.TB) *Cluster {
+// StartCluster runs a cluster with further lines of configuration, and waits until every node serves.
+func StartCluster(tb testing.TB, config ...string) *Cluster {
 	tb.Helper()
 	c := &Cluster{moved: map[int]int{}}
-	var buses []string
 	for i := range 3 {
-		buses = append(buses, FreePort(tb))
-		master := Start(tb, "cluster-enabled yes", "cluster-port "+buses[i])
+		c.buses = append(c.buses, FreePort(tb))
+		master := Start(tb, append([]string{"cluster-enabled yes", "cluster-port " + c.buses[i]}, config...)...)
 		master.Do("cluster", "set-config-epoch", i+1)
 		master.Do("cluster", "addslotsrange", firstSlot(i), firstSlot(i+1)-1)
 		for j, other := range c.Masters {
-			master.Do("cluster", "meet", "127.0.0.1", other.port(), buses[j])
+			master.Do("cluster", "meet", "127.0.0.1", other.port(), c.buses[j])
 		}
 		c.Masters = append(c.Masters, master)
 	}
@@ -33,6 +33,27 @@ func StartCluster(tb testing.TB) *Cluster {
 		await(tb, "the cluster to form", func() bool { return master.reports("cluster_state:ok", "cluster", "info") })
 	}
 	return c
+}
+
+// AddReplicas gives each master a replica, and waits until they confirm writes.
+func (c *Cluster) AddReplicas() {
+	tb := c.Masters[0].tb
+	tb.Helper()
+	var replicas []*Server
+	for range c.Masters {
+		replica := Start(tb, "cluster-enabled yes", "cluster-port "+FreePort(tb))
+		for i, master := range c.Masters {
+			replica.Do("cluster", "meet", "127.0.0.1", master.port(), c.buses[i])
+		}
+		replicas = append(replicas, replica)
+	}
+	for i, master := range c.Masters {
+		id := master.Do("cluster", "myid").Val()
+		await(tb, "a replica to meet its master", func() bool { return replicas[i].reports("OK", "cluster", "replicate", id) })
+	}
+	for _, master := range c.Masters {
+		master.awaitReplica()
+	}
 }
 
 func firstSlot(master int) int { return (master*slots + 2) / 3 }

@@ -24,6 +24,7 @@ func StartSentinel(tb testing.TB) *Sentinel {
 		// Only Failover starts one, however slow the machine.
 		"sentinel down-after-milliseconds " + masterName + " 60000",
 	})
+	s.sentinel.Do("sentinel", "debug", "info-period", 100, "ping-period", 100) // milliseconds, in place of 10 s and 1 s
 	s.awaitReplica()
 	return s
 }

@@ -1,11 +1,8 @@
--- Returns {'ok'}, then an id and the time from now for up to ARGV[1] due threads, and for the first that isn't due.
-local reply = {'ok'}
-local function add(entries)
-  for i = 1, #entries, 2 do
-    reply[#reply + 1] = entries[i]
-    reply[#reply + 1] = entries[i + 1] - now
-  end
+-- Returns {'ok', now, the time until the first later wake or -1}, then an id and its wake for up to ARGV[1] due threads.
+local due = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'WITHSCORES', 'LIMIT', '0', ARGV[1])
+local later = redis.call('ZRANGEBYSCORE', KEYS[1], now + 1, '+inf', 'WITHSCORES', 'LIMIT', '0', '1')
+local reply = {'ok', now, later[2] and later[2] - now or -1}
+for i = 1, #due, 2 do
+  reply[i + 3], reply[i + 4] = due[i], tonumber(due[i + 1])
 end
-add(redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'WITHSCORES', 'LIMIT', '0', ARGV[1]))
-add(redis.call('ZRANGEBYSCORE', KEYS[1], now + 1, '+inf', 'WITHSCORES', 'LIMIT', '0', '1'))
 return reply
