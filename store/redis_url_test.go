@@ -72,7 +72,7 @@ func TestTLSAndTheDocumentedACL(t *testing.T) {
 	f.equal(newFixture(t, good, Options{}).problems(), map[string]bool{"Redis persistence": false, "Redis eviction": false})
 	f.equal(newFixture(t, good, Options{Prefix: "other"}).problems()["Redis writes"], true)
 	f.fails(newFixture(t, strings.TrimSuffix(good, "&ca_file="+file), Options{}).Ping(t.Context()), "certificate")
-	err = newFixture(t, strings.Replace(good, "hunter", "hunted", 1), Options{}).Ping(t.Context())
+	err := newFixture(t, strings.Replace(good, "hunter", "hunted", 1), Options{}).Ping(t.Context())
 	f.fails(err, "WRONGPASS")
 	f.equal(strings.Contains(err.Error(), "hunte"), false)
 }
