@@ -126,7 +126,7 @@ func judgeAttribution(text string) certainty {
 		opens   = opensWithDate(text)
 	)
 	switch {
-	case closed && verb && (address && (dated || timed) || dated && timed && (opens || hasName(text))):
+	case closed && verb && (address && (dated || timed || colon && hasName(text)) || dated && timed && (opens || hasName(text))):
 		return certain
 	case colon && opens && dated && timed && endsInAddress.MatchString(text):
 		return certain

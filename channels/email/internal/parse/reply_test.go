@@ -18,6 +18,7 @@ var certainAttributions = map[string]string{
 	"Proton":            "------- Original Message -------\nOn Tuesday, March 3rd, 2026 at 9:14 AM, Agent <agent@example.com> wrote:",
 	"Zoho":              "---- On Tue, 03 Mar 2026 09:14:02 +0100 Agent <agent@example.com> wrote ---",
 	"Lotus":             "Agent <agent@example.com> wrote on 03/03/2026 09:14:02 AM:",
+	"K-9":               "Agent Smith <agent@example.com> wrote:",
 	"GroupWise":         ">>> Agent <agent@example.com> 3/3/2026 9:14 AM >>>",
 	"German":            "Am Di., 3. März 2026 um 09:14 Uhr schrieb Agent <agent@example.com>:",
 	"German wrapped":    "Am Di., 3. März 2026 um 09:14 Uhr schrieb Der freundliche Agent <\nagent@example.com>:",
