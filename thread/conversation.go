@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// The built-in channels. API, Trigger and Agent have no adapter: nothing is sent on them.
+// The built-in channels. Only the first three have an adapter; nothing is sent on the others.
 const (
 	ChannelSlack   = "slack"
 	ChannelEmail   = "email"
@@ -17,6 +17,7 @@ const (
 	ChannelAPI     = "api"
 	ChannelTrigger = "trigger"
 	ChannelAgent   = "agent"
+	ChannelLink    = "link" // the page behind the link in an approval mail
 )
 
 // ID names a thread: 24 lower-case hex digits.

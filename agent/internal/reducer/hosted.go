@@ -1,7 +1,6 @@
 package reducer
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +13,6 @@ import (
 type hosted struct {
 	*trail
 	*thread.ContactRequested
-	seq      int64
 	parts    []*outgoing
 	reported []thread.Outcome
 	notes    []note
@@ -144,7 +142,7 @@ func (t *turn) show(h *hosted) {
 			card.Code = t.newCode()
 		}
 		if h.Link && traits.Topics {
-			card.Link = strings.TrimRight(t.PublicURL, "/") + "/answer/" + thread.Ref{Thread: t.ID, Seq: h.seq}.String() + "-" + t.Random()
+			card.Link = strings.TrimRight(t.PublicURL, "/") + "/answer/" + string(t.ID) + "-" + t.Random()
 		}
 		message.Card = &card
 	} else if h.Asker != "" {
@@ -175,13 +173,12 @@ func (t *turn) passOn(h *hosted, n note) {
 	t.post(queued)
 }
 
-// Linked returns the card that has a link with this token, and whether it can still be decided.
-// match compares a link with the token, in constant time.
-func (s *State) Linked(request int64, match func(link string) bool) (card thread.Card, message int64, open bool) {
+// Linked returns the card whose link matches, and whether the link can still decide it.
+func (s *State) Linked(match func(link string) bool) (card thread.Card, message int64, open bool) {
 	for _, h := range s.hosted.all {
-		if last := h.last(); h.seq == request && last != nil && last.Card != nil && match(last.Card.Link) {
+		if last := h.last(); last != nil && last.Card != nil && match(last.Card.Link) {
 			card = *h.Message.Card
-			card.Outcome = cmp.Or(h.outcome, card.Outcome)
+			card.Outcome = h.outcome
 			return card, last.seq, h.awaitsPerson() && !h.has(thread.OutcomeApproved, thread.OutcomeDenied)
 		}
 	}

@@ -133,7 +133,7 @@ func (s *State) Apply(e thread.Event) {
 	case *thread.ApprovalDecided:
 		s.applyDecision(e, data)
 	case *thread.ContactRequested:
-		s.hosted.put(data.ID, &hosted{trail: newTrail(e.Seq), ContactRequested: data, seq: e.Seq})
+		s.hosted.put(data.ID, &hosted{trail: newTrail(e.Seq), ContactRequested: data})
 	case *thread.ContactNoted:
 		s.applyNote(e, data)
 

@@ -1,0 +1,188 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/agent/internal/model"
+	"github.com/gateway/gateway/agent/internal/reducer"
+	"github.com/gateway/gateway/agent/internal/render"
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/thread"
+)
+
+// question is all that a model call needs of a thread, taken at one moment.
+type question struct {
+	reducer.CallModel
+	thread       thread.ID
+	conversation thread.Conversation
+	profile      *profile
+	builder      *render.Builder // nil if the agent is no longer configured
+	input        render.Input
+	summary      thread.Summary
+	confidant    string // whose memory may be used
+}
+
+func (s *Service) question(p *profile, state *reducer.State, call reducer.CallModel) question {
+	q := question{
+		CallModel: call, thread: state.ID, conversation: state.Opened.Conversation, profile: p, builder: p.withoutContacts,
+		input:   render.Input{Events: slices.Clip(state.Events), Tools: describe(p.Offer(state, call.Requesters))},
+		summary: state.Summary(),
+	}
+	if p.MayContact(call.Requesters) {
+		q.builder = p.withContacts
+	}
+	if p.Agent.Memory {
+		q.confidant = state.Confidant(call.Requesters)
+	}
+	return q
+}
+
+func (s *Service) callModel(ctx context.Context, q question, trace string) reducer.Outcome {
+	if q.Tidy {
+		return s.tidy(ctx, q, trace)
+	}
+	if q.builder == nil {
+		return reducer.ModelFailed{To: q.CallModel, Trouble: reducer.Rejected, Reason: fmt.Sprintf("no agent %q is configured", q.profile.Name)}
+	}
+	if err := s.gather(ctx, &q); err != nil {
+		return s.modelFailed(q, err)
+	}
+	request, compaction := q.builder.Next(q.input, q.Shrink)
+	if compaction != nil {
+		return s.summarise(ctx, q, *compaction, trace)
+	}
+	response, err := s.ask(ctx, q, request, trace)
+	if err != nil {
+		return s.modelFailed(q, err)
+	}
+	return reducer.Responded{To: q.CallModel, Response: response}
+}
+
+// ask makes one call, within the sender's share and the day's budgets.
+func (s *Service) ask(ctx context.Context, q question, request model.Request, trace string) (*thread.ModelResponse, error) {
+	leave, err := s.enterGate(ctx, q.Requesters)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	budgets := s.budgets(q, time.Now())
+	if err := s.afford(ctx, budgets); err != nil {
+		return nil, err
+	}
+	name := q.profile.Agent.Model
+	ctx, finish := s.observer.Effect(ctx, q.thread, "model", name, trace)
+	response, err := s.models.Complete(ctx, name, request)
+	if err != nil {
+		finish(nil, err)
+		return nil, err
+	}
+	finish(&response.Usage, nil)
+	s.charge(ctx, budgets, response.Usage)
+	return response, nil
+}
+
+func (s *Service) modelFailed(q question, err error) reducer.ModelFailed {
+	failed := reducer.ModelFailed{To: q.CallModel, Trouble: reducer.Outage, Reason: s.scrub.Secrets(err.Error())}
+	failure, _ := errors.AsType[*model.Error](err)
+	switch {
+	case errors.Is(err, errOverBudget):
+		failed.Trouble = reducer.OverBudget
+	case failure == nil:
+	case failure.Kind == model.Overflow:
+		failed.Trouble = reducer.Overflow
+	case failure.Kind == model.Rejected:
+		failed.Trouble = reducer.Rejected
+	default:
+		failed.After = failure.After
+	}
+	return failed
+}
+
+func (s *Service) summarise(ctx context.Context, q question, c render.Compaction, trace string) reducer.Outcome {
+	response, err := s.ask(ctx, q, c.Request, trace)
+	if err == nil && strings.TrimSpace(response.Text) != "" {
+		return reducer.Summarised{Text: response.Text, Through: c.Through, Usage: response.Usage}
+	}
+	// A digest loses more than a summary does, so it is only for a model that refuses this request and may take the next.
+	if err != nil && !q.Tidy {
+		failure, _ := errors.AsType[*model.Error](err)
+		if failure == nil || failure.Kind != model.Overflow && failure.Cause != model.CauseRequest {
+			return s.modelFailed(q, err)
+		}
+	}
+	return reducer.Summarised{Text: c.Fallback, Through: c.Through}
+}
+
+// tidyKeeps is how many of its latest events stay in a thread that holds nothing worth a summary.
+const tidyKeeps = 200
+
+func (s *Service) tidy(ctx context.Context, q question, trace string) reducer.Outcome {
+	if q.builder != nil {
+		if c, due := q.builder.Compaction(q.input, true); due && c.Through > q.summary.Through {
+			return s.summarise(ctx, q, c, trace)
+		}
+	}
+	return reducer.Summarised{Text: q.summary.Text, Through: q.Through - tidyKeeps}
+}
+
+// gather adds what the thread only points at: the person's memory and the content of attachments.
+func (s *Service) gather(ctx context.Context, q *question) (err error) {
+	if q.confidant != "" {
+		if q.input.Memory, err = s.recall(ctx, q.confidant); err != nil {
+			return err
+		}
+	}
+	for _, e := range q.input.Events {
+		message, ok := e.Data.(*thread.HumanMessage)
+		if !ok || e.Seq <= q.summary.Through || message.Guest {
+			continue
+		}
+		for _, file := range message.Attachments {
+			content, err := s.attachment(ctx, q, file)
+			if err != nil {
+				return err
+			}
+			if q.input.Files == nil {
+				q.input.Files = map[string][]byte{}
+			}
+			if content != nil {
+				q.input.Files[file.Key] = content
+			}
+		}
+	}
+	return nil
+}
+
+const fetchTimeout = 20 * time.Second
+
+// attachment returns a file's content, or nil if the model is only told its name.
+// The provider is asked once: its links expire, and every later request must show the same.
+func (s *Service) attachment(ctx context.Context, q *question, file thread.Attachment) ([]byte, error) {
+	limit := q.builder.Wants(file)
+	if limit == 0 || file.Key == "" {
+		return nil, nil
+	}
+	content, err := s.store.Pinned(ctx, file.Key)
+	fetcher, ok := s.adapters[q.conversation.Channel].(channels.Fetcher)
+	if err != nil || content != nil || !ok || file.Source == "" {
+		return content, err
+	}
+	if lost, err := s.store.Pinned(ctx, file.Key+":lost"); err != nil || lost != nil {
+		return nil, err
+	}
+	fetchCtx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	for range 2 {
+		if content, err = fetcher.Fetch(fetchCtx, file, limit); err == nil {
+			return s.store.Pin(ctx, file.Key, content, q.thread)
+		}
+	}
+	s.log.Warn("an attachment can't be fetched, so the model gets only its name", "thread", q.thread, "error", err)
+	_, err = s.store.Pin(ctx, file.Key+":lost", []byte{1}, q.thread)
+	return nil, err
+}

@@ -1,0 +1,85 @@
+// Package retention removes what is old, and spares whatever is still open.
+package retention
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/store"
+)
+
+// Run sweeps until ctx ends. Replicas take turns. A keep of zero keeps everything.
+func Run(ctx context.Context, threads *store.Store, agents *agent.Service, keep time.Duration, log *slog.Logger) {
+	if keep <= 0 {
+		return
+	}
+	every := min(keep/4, 24*time.Hour)
+	ticker := time.NewTicker(min(every, time.Minute))
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		// The counter expires with the period, and whoever counts first in a period sweeps.
+		if turn, err := threads.Add(ctx, "retention", 1, every); err != nil || turn != 1 {
+			continue
+		}
+		swept, err := Sweep(ctx, threads, agents, time.Now().Add(-keep))
+		if err != nil && ctx.Err() == nil {
+			log.Error("retention didn't finish", "error", err)
+		}
+		if swept != (Swept{}) {
+			log.Info("retention removed old data", "threads", swept.Threads, "events", swept.Events, "pins", swept.Pins)
+		}
+	}
+}
+
+// Swept counts what a sweep removed.
+type Swept struct{ Threads, Events, Pins int }
+
+// Sweep deletes each finished thread whose last event is before the cutoff.
+// From any other it removes the events before the cutoff that a summary stands for.
+func Sweep(ctx context.Context, threads *store.Store, agents *agent.Service, cutoff time.Time) (swept Swept, err error) {
+	query := store.Query{Oldest: true, Limit: 500}
+	for {
+		page, err := threads.List(ctx, query)
+		if err != nil {
+			return swept, err
+		}
+		for _, listed := range page.Threads {
+			err := swept.thread(ctx, threads, agents, listed, cutoff)
+			// A thread that has just changed, or that a newer version owns, is for another sweep.
+			if err != nil && !errors.Is(err, store.ErrConflict) && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrNewerFormat) {
+				return swept, err
+			}
+		}
+		if query.Cursor = page.Next; page.Next == "" {
+			break
+		}
+	}
+	swept.Pins, err = threads.SweepPins(ctx, time.Hour)
+	return swept, err
+}
+
+func (s *Swept) thread(ctx context.Context, threads *store.Store, agents *agent.Service, listed store.Listed, cutoff time.Time) error {
+	if listed.Updated.Before(cutoff) {
+		events, err := threads.Load(ctx, listed.ID)
+		if err != nil {
+			return err
+		}
+		if !agents.View(listed.ID, events).Unfinished {
+			if err = threads.Delete(ctx, listed.ID, listed.Seq); err == nil {
+				s.Threads++
+			}
+			return err
+		}
+	}
+	n, err := threads.Trim(ctx, listed.ID, cutoff)
+	s.Events += n
+	return err
+}
