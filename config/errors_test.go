@@ -35,6 +35,8 @@ func TestEachMistakeIsNamedOnce(t *testing.T) {
 		"Listen: :80":                            "did you mean listen?",
 		"log:\n  colour: true":                   "gateway.yaml:4: log.colour: unknown key; choose from level, format",
 		"log: {level: warning}":                  `log.level: "warning" is not one of the choices`,
+		"log:\u00a0debug":                        "no-break space",
+		"```":                                    "Markdown fences",
 		"log: debug":                             "log: expected keys with values",
 		"log:\n\tlevel: info":                    "indent with spaces",
 		"log: {}\nlog: {}":                       "gateway.yaml:4: not valid YAML",

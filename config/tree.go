@@ -116,6 +116,10 @@ func syntaxError(name, text string, err error) error {
 		switch line := lines[number-1]; {
 		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 			fix = "indent with spaces, not tabs"
+		case strings.ContainsRune(line, '\u00A0'):
+			fix = "this line has a no-break space, as text copied from a web page may; type a plain space"
+		case strings.HasPrefix(line, "```"):
+			fix = "remove the Markdown fences"
 		case strings.Contains(cause, "already defined"):
 			fix = "keep one of the two"
 		case barePattern.MatchString(line):
