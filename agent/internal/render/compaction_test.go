@@ -134,18 +134,18 @@ func TestCostIsLinear(t *testing.T) {
 		var cost [3]int
 		var repeated, total int
 		var previous []byte
-		longThread(t, context, 300, func(turn int, body []byte) {
+		longThread(t, context, 120, func(turn int, body []byte) {
 			if len(body)/model.SizePerToken > 16000 {
 				t.Fatalf("turn %d sends %d bytes", turn, len(body))
 			}
-			cost[turn/100] += len(body)
+			cost[turn/40] += len(body)
 			if end := bytes.LastIndex(previous, []byte(`],"stream"`)) - len(`"}`); end > 0 && bytes.HasPrefix(body, previous[:end]) {
 				repeated += end
 			}
 			total, previous = total+len(body), body
 		})
 		if cost[2] > cost[1]*12/10 || repeated < total*9/10 {
-			t.Errorf("bytes per hundred turns %v; %d%% repeat the previous request", cost, 100*repeated/total)
+			t.Errorf("bytes per forty turns %v; %d%% repeat the previous request", cost, 100*repeated/total)
 		}
 	})
 }

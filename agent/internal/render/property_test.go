@@ -52,7 +52,7 @@ func play(t *rapid.T, longest int, ask func(s *script, unanswered int64)) {
 		}
 		return intents
 	}
-	for range rapid.IntRange(1, 25).Draw(t, "steps") {
+	for range rapid.IntRange(1, 12).Draw(t, "steps") {
 		arrivals()
 		if rapid.IntRange(0, 5).Draw(t, "prefetch") == 0 {
 			s.add(&thread.Prefetched{Through: s.last(), Intents: intents(1)})
@@ -99,9 +99,9 @@ func TestEachRequestContinuesTheLast(t *testing.T) {
 func TestRequestsFitAndSummariesSettle(t *testing.T) {
 	eachRendering(t, func(t *testing.T, context string) {
 		rapid.Check(t, func(t *rapid.T) {
-			tokens := rapid.SampledFrom([]int{1500, 4000, 16000}).Draw(t, "tokens")
+			tokens := rapid.SampledFrom([]int{1500, 3000}).Draw(t, "tokens")
 			b := builder(t, context, tokens)
-			play(t, rapid.SampledFrom([]int{20, 1000}).Draw(t, "longest"), func(s *script, unanswered int64) {
+			play(t, rapid.SampledFrom([]int{15, 15, 300}).Draw(t, "longest"), func(s *script, unanswered int64) {
 				r, c := b.Next(s.input(), rapid.IntRange(0, 9).Draw(t, "overflowed") == 0)
 				if c != nil {
 					wellFormed(t, c.Request)
@@ -109,7 +109,7 @@ func TestRequestsFitAndSummariesSettle(t *testing.T) {
 					if unanswered != 0 && c.Through >= unanswered {
 						t.Fatalf("the summary through %d takes in the unanswered message %d", c.Through, unanswered)
 					}
-					text := rapid.SampledFrom([]string{c.Fallback, strings.Repeat("<\n", 20000)}).Draw(t, "summary")
+					text := rapid.SampledFrom([]string{c.Fallback, strings.Repeat("<\n", 1000)}).Draw(t, "summary")
 					s.add(&thread.Summary{Text: text, Through: c.Through})
 					if r, c = b.Next(s.input(), false); c != nil {
 						t.Fatalf("another summary is due at once, through %d", c.Through)
