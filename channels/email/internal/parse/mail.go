@@ -115,7 +115,7 @@ func asSent(raw []byte) []byte {
 	} else if len(rest) == 0 {
 		raw = bytes.ReplaceAll(bytes.TrimRight(raw, "\r\n"), []byte("\r"), []byte("\n"))
 	}
-	if rest, ok := bytes.CutPrefix(raw, []byte("From ")); ok && !bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte(":")) {
+	if rest, ok := bytes.CutPrefix(bytes.TrimPrefix(raw, []byte(">")), []byte("From ")); ok && !bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte(":")) {
 		_, raw, _ = bytes.Cut(rest, []byte("\n"))
 	}
 	return raw

@@ -168,6 +168,8 @@ var bodies = map[string]struct{ entity, want string }{
 	"charset in HTML":     {"Content-Type: text/html\n\n<meta charset=koi8-r>\xc4\xc1", "да"},
 	"sloppy QP":           {"Content-Transfer-Encoding: Quoted-Printable\n\na=3Db =\nc = 100=%", "a=b c = 100=%"},
 	"cut base64":          {"Content-Transfer-Encoding: base64\n\nSGVsbG8h!\nS", "Hello!"},
+	"not base64":          {"Content-Transfer-Encoding: base64\n\nHello there", "Hello there"},
+	"misspelt encoding":   {"Content-Transfer-Encoding: \"quoted printable\";\n\na=3Db", "a=b"},
 	"unknown encoding":    {"Content-Transfer-Encoding: 7-bit\n\nplain", "plain"},
 	"broken type":         {"Content-Type: text; ;;=\"\n\nplain", "plain"},
 	"never closed":        {"Content-Type: multipart/mixed; boundary=b\n\n--b\n" + plainPart, "plain"},

@@ -12,6 +12,7 @@ import (
 
 var (
 	fieldLine = regexp.MustCompile(`^[!-9;-~]+ *:`)
+	prose     = regexp.MustCompile(`^\s*\S{1,19} +\S`)
 	firstPart = regexp.MustCompile(`(?im)^--([\w'()+,./:=?-]{1,200})[ \t]*\r?\ncontent-`)
 
 	// leaves decodes the parts that hold no others, and keeps what it can of a damaged one.
@@ -53,14 +54,30 @@ func (w *walker) tree(raw []byte, depth int) (*enmime.Part, error) {
 		return p, nil
 	}
 	p.Content = body
-	if encoding := firstWord(p.Header.Get("Content-Transfer-Encoding")); isMail(p) && encoding != "base64" && encoding != "quoted-printable" {
+	encoding := transferEncoding(p)
+	if isMail(p) && encoding == "binary" {
 		return p, nil // uncopied, or mails inside mails would each hold a copy of the innermost
 	}
-	entity := io.MultiReader(bytes.NewReader(header), strings.NewReader("\r\n"), bytes.NewReader(body))
+	entity := io.MultiReader(
+		strings.NewReader("Content-Transfer-Encoding: "+encoding+"\r\n"), // the first field is the one that counts
+		bytes.NewReader(header), strings.NewReader("\r\n"), bytes.NewReader(body),
+	)
 	if leaf, err := leaves.ReadParts(entity); err == nil {
 		p.Content, p.FileName, p.Disposition = leaf.Content, leaf.FileName, leaf.Disposition
 	}
 	return p, nil
+}
+
+// transferEncoding allows for misspelt names, and for prose that claims to be base64.
+func transferEncoding(p *enmime.Part) string {
+	name := strings.ToLower(p.Header.Get("Content-Transfer-Encoding"))
+	switch {
+	case strings.Contains(name, "printable"):
+		return "quoted-printable"
+	case strings.Contains(name, "base64") && (!p.TextContent() || !prose.Match(p.Content[:min(len(p.Content), 200)])):
+		return "base64"
+	}
+	return "binary"
 }
 
 // cutHeader splits an entity at its first empty line. Where a simple script has left that out,
