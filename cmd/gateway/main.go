@@ -40,8 +40,10 @@ configuration is wrong.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newCheckCommand(),
 		newInitCommand(),
 		newSchemaCommand(),
+		newServeCommand(),
 		newVersionCommand(),
 	)
 	return root

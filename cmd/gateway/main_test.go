@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -46,7 +47,7 @@ func inEmptyDir(t *testing.T) {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
 		prefix, _, _ := strings.Cut(name, "_")
-		if strings.Contains(" GATEWAY OPENAI SLACK TWILIO EMAIL IMAP SMTP REDIS OTEL PORT ", " "+prefix+" ") {
+		if slices.Contains(strings.Fields("GATEWAY OPENAI SLACK TWILIO EMAIL IMAP SMTP REDIS OTEL PORT"), prefix) {
 			t.Setenv(name, "") // restores it afterwards
 			_ = os.Unsetenv(name)
 		}
