@@ -67,3 +67,24 @@ func (c *cache[V]) fill(ctx context.Context, key string, stale *cached[V], load 
 	entry.expires = time.Now().Add(life)
 	return entry.value, entry.err
 }
+
+// recent is a set that forgets everything when it is full. Its zero value is ready.
+type recent[K comparable] struct {
+	mu      sync.Mutex
+	members map[K]bool
+}
+
+func (r *recent[K]) add(key K) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.members == nil || len(r.members) >= cacheSize {
+		r.members = map[K]bool{}
+	}
+	r.members[key] = true
+}
+
+func (r *recent[K]) has(key K) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.members[key]
+}

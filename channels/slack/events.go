@@ -127,8 +127,6 @@ func (e *event) conversation(self *identity) thread.Opened {
 func (a *adapter) deliverMessage(ctx context.Context, self *identity, e *event, from thread.Sender) error {
 	in := channels.Inbound{
 		Opened: e.conversation(self),
-		// Asking for a joined thread first makes the usual message cost one append and no call to Slack.
-		Joined: e.inThread(),
 		Key:    e.Channel + ":" + e.TS,
 		Message: thread.HumanMessage{
 			From:        from,
@@ -137,7 +135,12 @@ func (a *adapter) deliverMessage(ctx context.Context, self *identity, e *event, 
 			Route:       map[string]string{routeChannel: e.Channel, routeTS: e.TS},
 		},
 	}
+	// A mention is first offered to a joined thread only, since the refusal is how we learn that there is history to read.
+	in.Joined = e.inThread() && (!e.addresses(self) || !a.joined.has(in.Opened.Conversation))
 	err := a.host.Deliver(ctx, in)
+	if err == nil {
+		a.joined.add(in.Opened.Conversation)
+	}
 	if !in.Joined || !isRefusal(err) || !e.addresses(self) {
 		return err
 	}

@@ -29,7 +29,7 @@ func TestMentionAndFollowUp(t *testing.T) {
 
 		w.say(fakeslack.Post{User: sam, Channel: general, Thread: first.TS, Text: "and b < c?"})
 		w.say(fakeslack.Post{User: sam, Channel: general, Thread: first.TS, Text: "@agent !cancel"})
-		if last := w.last(3); last.Thread != got.Thread || last.Message.Text != "!cancel" {
+		if last := w.last(3); last.Thread != got.Thread || last.Joined || last.Message.Text != "!cancel" {
 			w.Errorf("the follow-up became %+v", last)
 		}
 		if users, replies := w.slack.Calls("users.info"), w.slack.Calls("conversations.replies"); users != 2 || replies != 0 {
@@ -68,6 +68,17 @@ func TestBroughtIntoAThread(t *testing.T) {
 	w.say(fakeslack.Post{User: priya, Channel: general, Thread: w.say(fakeslack.Post{User: sam, Channel: general, Text: "x"}).TS, Text: "@agent hi"})
 	if got := w.last(3).Message; got.Text != "hi" || got.Earlier != nil {
 		t.Errorf("without the history the message became %+v", got)
+	}
+}
+
+func TestHistoryIsNotReadAgainAfterARestart(t *testing.T) {
+	w := start(t)
+	joined := w.mentioned()
+	w.running.Stop()
+	w.start(patient)
+	w.say(fakeslack.Post{User: sam, Channel: general, Thread: joined.Topic, Text: "@agent and now?"})
+	if got := w.last(2).Message.Earlier; got != nil || w.slack.Calls("conversations.replies") > 0 {
+		t.Errorf("a thread that the agent is in was read again: %q", got)
 	}
 }
 

@@ -2,6 +2,7 @@ package slack
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"net/url"
 	"regexp"
 	"strings"
@@ -44,18 +45,36 @@ func FuzzSplit(f *testing.F) {
 	}
 	f.Add(adaptertest.Hostile, "世界&", uint8(255))
 	f.Fuzz(func(t *testing.T, head, repeated string, times uint8) {
-		markdown := head + strings.Repeat(repeated[:min(len(repeated), 60)], int(times))
-		parts, err := new(adapter).Split(thread.Message{Text: markdown})
-		if err != nil {
-			if toMrkdwn(markdown) != "" {
-				t.Fatal(err)
-			}
-			return
-		}
-		if got, want := squeezed(checkParts(t, parts)), squeezed(toMrkdwn(markdown)); got != want {
-			t.Fatalf("the parts hold %q, want %q", got, want)
-		}
+		checkSplit(t, head+strings.Repeat(repeated[:min(len(repeated), 60)], int(times)))
 	})
+}
+
+func checkSplit(t *testing.T, markdown string) {
+	want := squeezed(toMrkdwn(markdown))
+	parts, err := new(adapter).Split(thread.Message{Text: markdown})
+	if err != nil && want != "" {
+		t.Fatal(err)
+	}
+	if got := squeezed(checkParts(t, parts)); got != want {
+		t.Fatalf("the parts hold %q, want %q", got, want)
+	}
+}
+
+// TestSplitOfMarkupSoup reaches the collisions of markup and limits that a short run of the fuzzer doesn't.
+func TestSplitOfMarkupSoup(t *testing.T) {
+	pieces := []string{
+		"\n", "\n\n", " ", "    ", "`", "``", "\n```\n", "\n~~~\n", "*", "**", "_", "~~", "\n> ", "\n- ", "\n1. ", "\n# ", "|", "\n|-|\n",
+		"<", ">", "&", "&#96;", "&#10;", "&lt;", `\`, "[", "](", ")", "](https://e.com)", "https://e.com/", "<!here>", "<div>", "p@e.com", "世",
+		strings.Repeat("x", 700), strings.Repeat("a word ", 60),
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		var markdown strings.Builder
+		for range 1 + random.IntN(120) {
+			markdown.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		checkSplit(t, markdown.String())
+	}
 }
 
 func FuzzCard(f *testing.F) {

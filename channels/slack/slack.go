@@ -37,7 +37,8 @@ type adapter struct {
 
 	profiles     cache[profile]
 	channelNames cache[string]
-	directs      cache[string] // the channel of each user's DM
+	directs      cache[string]               // the channel of each user's DM
+	joined       recent[thread.Conversation] // spares the store the question whether these have a thread
 }
 
 var (

@@ -57,7 +57,9 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the ticket is spent, or the app has too many connections", http.StatusForbidden)
 		return
 	}
-	conn, err := new(websocket.Upgrader).Upgrade(w, r, nil)
+	// Clients claim Slack's own origin. It is the ticket that admits them.
+	upgrader := websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }}
+	conn, err := upgrader.Upgrade(w, r, nil)
 	if err != nil {
 		return // Upgrade has answered
 	}
