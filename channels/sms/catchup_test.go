@@ -49,7 +49,7 @@ func TestARestartFetchesWhatWasMissedInOrder(t *testing.T) {
 	for name, options := range accounts {
 		t.Run(name, func(t *testing.T) {
 			w := start(t, options)
-			w.host.WaitHealth("catch-up", true)
+			_ = w.host.WaitHealth("catch-up", true)
 			first := w.text(phone, "before")
 			w.send(w.queue("our own"))
 			w.running.Stop()
@@ -70,17 +70,17 @@ func TestARestartFetchesWhatWasMissedInOrder(t *testing.T) {
 func TestAFailedWebhookIsFetchedOnceTheStoreIsBack(t *testing.T) {
 	t.Parallel()
 	w := start(t, faketwilio.Options{})
-	w.host.WaitHealth("catch-up", true)
+	_ = w.host.WaitHealth("catch-up", true)
 	w.host.SetDown(true)
 	if _, err := w.twilio.Text(t.Context(), phone, "keep me"); err == nil {
 		t.Fatal("the webhook was acknowledged")
 	}
-	w.host.WaitHealth("catch-up", false)
+	_ = w.host.WaitHealth("catch-up", false)
 	w.host.SetDown(false)
 	if got := texts(w.host.WaitDeliveries(1)); got[0] != "keep me" {
 		t.Errorf("got %q", got)
 	}
-	w.host.WaitHealth("catch-up", true)
+	_ = w.host.WaitHealth("catch-up", true)
 }
 
 func TestTheFirstStartSkipsOldMessages(t *testing.T) {

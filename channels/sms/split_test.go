@@ -171,10 +171,7 @@ func FuzzSplit(f *testing.F) {
 	}
 	f.Add(">", strings.Repeat("…", 600), uint8(255), uint8(0))
 	f.Fuzz(func(t *testing.T, text, choice string, times, maxParts uint8) {
-		if len(text) > 500 {
-			times = 1
-		}
-		message := thread.Message{Text: strings.Repeat(text, int(times)), Choices: []string{choice}}
+		message := thread.Message{Text: strings.Repeat(text, min(int(times), 5000/(len(text)+1))), Choices: []string{choice}}
 		if bodies := split(t, int(maxParts)+1, message); !strings.HasSuffix(bodies[len(bodies)-1], chooseNote) {
 			t.Fatalf("the last part is %q", bodies[len(bodies)-1])
 		}

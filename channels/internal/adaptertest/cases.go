@@ -124,8 +124,8 @@ func storeDown(b *bench) {
 
 func throttling(b *bench) {
 	out := b.short(b.conversation(), "patience")
-	if failure := b.fail(out, RateLimit, channels.Retry); failure.After != b.RetryAfter {
-		b.Errorf("the wait is %v, but the provider asked for %v", failure.After, b.RetryAfter)
+	if after := b.fail(out, RateLimit, channels.Retry); after != b.RetryAfter {
+		b.Errorf("the wait is %v, but the provider asked for %v", after, b.RetryAfter)
 	}
 	b.wantSent(0)
 	b.send(out)

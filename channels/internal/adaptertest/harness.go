@@ -190,8 +190,8 @@ func (b *bench) wantSent(n int) []Sent {
 	return sent
 }
 
-// fail sends into a fault, and checks how the adapter classifies it.
-func (b *bench) fail(out channels.Outbound, fault Fault, want channels.Failure) *channels.SendError {
+// fail sends into a fault, and checks how the adapter classifies it. It returns the wait asked for.
+func (b *bench) fail(out channels.Outbound, fault Fault, want channels.Failure) (after time.Duration) {
 	b.Helper()
 	b.Inject(fault)
 	_, err := b.adapter.Send(b.Context(), out)
@@ -203,7 +203,7 @@ func (b *bench) fail(out channels.Outbound, fault Fault, want channels.Failure) 
 	if failure.Kind != want {
 		b.Fatalf("the failure %q is of kind %d, want %d", err, failure.Kind, want)
 	}
-	return failure
+	return failure.After
 }
 
 // classified reads an error as the loop does.
