@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"strings"
+	"sync/atomic"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapserver"
@@ -27,8 +28,8 @@ func (s *Server) serveIMAP() {
 type reading struct {
 	readOnly
 	server   *Server
-	selected bool
-	known    contents // what the client has been told of
+	selected atomic.Bool // a connection can close while Idle still runs
+	known    contents    // what the client has been told of
 }
 
 func no(text string) error { return &imap.Error{Type: imap.StatusResponseTypeNo, Text: text} }
@@ -59,15 +60,15 @@ func (r *reading) Select(name string, _ *imap.SelectOptions) (*imap.SelectData, 
 	if !strings.EqualFold(name, "INBOX") {
 		return nil, no("No such mailbox")
 	}
-	r.selected, r.known = true, r.server.inbox.contents()
+	r.known = r.server.inbox.contents()
+	r.selected.Store(true)
 	r.server.inbox.readers.Add(1)
 	count := uint32(len(r.known.mails))
 	return &imap.SelectData{NumMessages: count, UIDValidity: r.known.validity, UIDNext: r.known.base + imap.UID(count) + 1}, nil
 }
 
 func (r *reading) Unselect() error {
-	if r.selected {
-		r.selected = false
+	if r.selected.Swap(false) {
 		r.server.inbox.readers.Add(-1)
 	}
 	return nil
@@ -75,7 +76,7 @@ func (r *reading) Unselect() error {
 
 func (r *reading) Poll(w *imapserver.UpdateWriter, _ bool) error {
 	now := r.server.inbox.contents()
-	if !r.selected || now.validity != r.known.validity {
+	if !r.selected.Load() || now.validity != r.known.validity {
 		return nil
 	}
 	grown := len(now.mails) > len(r.known.mails)
