@@ -1,0 +1,61 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gateway/gateway/agent/internal/model"
+	"github.com/gateway/gateway/agent/internal/reducer"
+	"github.com/gateway/gateway/thread"
+)
+
+// Prompt is a model's request at one point of a thread.
+type Prompt struct {
+	Agent string
+	// Model is its name in the configuration.
+	Model   string
+	Request model.Request
+	// Body is the request as it goes over the wire.
+	Body []byte
+}
+
+// Prompt builds what the model is sent after the event at a seq, under today's configuration and memory.
+// If that event is a model response, it is the request that the response answered. A seq of zero means the last event.
+// It only reads the store, and fetches nothing from a provider unless a channel is attached.
+func (s *Service) Prompt(ctx context.Context, id thread.ID, events []thread.Event, at int64) (Prompt, error) {
+	var call reducer.CallModel
+	if at > 0 {
+		i := slices.IndexFunc(events, func(e thread.Event) bool { return e.Seq == at })
+		if i < 0 {
+			return Prompt{}, fmt.Errorf("%w: %d", ErrNoSuchEvent, at)
+		}
+		if response, ok := events[i].Data.(*thread.ModelResponse); ok {
+			at, call.Requesters = response.Through, response.Requesters
+		}
+		events = events[:slices.IndexFunc(append(slices.Clip(events), thread.Event{Seq: at + 1}), func(e thread.Event) bool { return e.Seq > at })]
+	}
+	state := reducer.Fold(id, events)
+	if call.Requesters == nil {
+		call.Requesters = state.Requesters(time.Now())
+	}
+	q := s.question(s.profileOf(state.Opened), state, call)
+	if q.builder == nil {
+		return Prompt{}, fmt.Errorf("the thread's agent %q is not in the configuration", q.profile.Name)
+	}
+	if s.store != nil {
+		if err := s.gather(ctx, &q); err != nil {
+			return Prompt{}, err
+		}
+	}
+	prompt := Prompt{Agent: q.profile.Name, Model: q.profile.Agent.Model, Request: q.builder.Request(q.input)}
+	var err error
+	prompt.Body, err = s.models.Body(prompt.Model, prompt.Request)
+	return prompt, err
+}
+
+// Ask sends a prompt to its model once, and does nothing about the response.
+func (s *Service) Ask(ctx context.Context, prompt Prompt) (*thread.ModelResponse, error) {
+	return s.models.Complete(ctx, prompt.Model, prompt.Request)
+}
