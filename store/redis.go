@@ -24,6 +24,7 @@ type redisBackend struct {
 	open      context.Context // until close
 	stop      context.CancelFunc
 	listening sync.WaitGroup
+	closing   sync.Once
 }
 
 func openRedis(url string, o Options) (*redisBackend, error) {
@@ -48,13 +49,13 @@ func (l clientLogger) Printf(ctx context.Context, format string, args ...any) {
 	l.logger.DebugContext(ctx, "Redis client", "detail", fmt.Sprintf(format, args...))
 }
 
-func (r *redisBackend) close() error {
-	if r.open.Err() != nil {
-		return nil
-	}
-	r.stop()
-	r.listening.Wait()
-	return r.client.Close()
+func (r *redisBackend) close() (err error) {
+	r.closing.Do(func() {
+		r.stop()
+		r.listening.Wait()
+		err = r.client.Close()
+	})
+	return err
 }
 
 func (r *redisBackend) ping(ctx context.Context) error {
