@@ -257,11 +257,11 @@ func TestNewNamesWhatIsMissing(t *testing.T) {
 func TestOpen(t *testing.T) {
 	w := start(t)
 	for address, want := range map[string]thread.Opened{
-		priya:       {Conversation: conversation(priya, ""), Private: true},
-		" u0priya ": {Conversation: conversation(priya, ""), Private: true},
-		general:     {Conversation: conversation(general, "")},
+		priya:     {Conversation: conversation(priya, ""), Private: true},
+		"u0priya": {Conversation: conversation(priya, ""), Private: true},
+		general:   {Conversation: conversation(general, "")},
 	} {
-		if got, err := w.adapter.Open(t.Context(), address, "topic"); err != nil || got != want {
+		if got, err := w.adapter.Open(t.Context(), " "+address, "topic"); err != nil || got != want {
 			t.Errorf("Open(%q) = %+v, %v", address, got, err)
 		}
 	}

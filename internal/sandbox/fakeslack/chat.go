@@ -30,7 +30,7 @@ func compose(m *Message, text, blocks string) (refusal string) {
 	case strings.TrimSpace(text) == "":
 		return "no_text"
 	}
-	m.Notifies = append(read.notifies, mentionsIn(text)...)
+	m.Notifies = slices.Concat(read.notifies, mentionsIn(text))
 	return ""
 }
 
