@@ -25,11 +25,12 @@ func (s *Server) serveIMAP() {
 }
 
 // reading is one IMAP connection. It offers what a reader needs, and refuses every change.
+// Its state is atomic because, when a client hangs up, the server goes on without waiting for Idle.
 type reading struct {
 	readOnly
 	server   *Server
-	selected atomic.Bool // a connection can close while Idle still runs
-	known    contents    // what the client has been told of
+	selected atomic.Bool
+	known    atomic.Pointer[contents] // what the client has been told of
 }
 
 func no(text string) error { return &imap.Error{Type: imap.StatusResponseTypeNo, Text: text} }
@@ -60,11 +61,12 @@ func (r *reading) Select(name string, _ *imap.SelectOptions) (*imap.SelectData, 
 	if !strings.EqualFold(name, "INBOX") {
 		return nil, no("No such mailbox")
 	}
-	r.known = r.server.inbox.contents()
+	now := r.server.inbox.contents()
+	r.known.Store(&now)
 	r.selected.Store(true)
 	r.server.inbox.readers.Add(1)
-	count := uint32(len(r.known.mails))
-	return &imap.SelectData{NumMessages: count, UIDValidity: r.known.validity, UIDNext: r.known.base + imap.UID(count) + 1}, nil
+	count := uint32(len(now.mails))
+	return &imap.SelectData{NumMessages: count, UIDValidity: now.validity, UIDNext: now.base + imap.UID(count) + 1}, nil
 }
 
 func (r *reading) Unselect() error {
@@ -76,11 +78,10 @@ func (r *reading) Unselect() error {
 
 func (r *reading) Poll(w *imapserver.UpdateWriter, _ bool) error {
 	now := r.server.inbox.contents()
-	if !r.selected.Load() || now.validity != r.known.validity {
+	if !r.selected.Load() || now.validity != r.known.Load().validity {
 		return nil
 	}
-	grown := len(now.mails) > len(r.known.mails)
-	if r.known = now; !grown {
+	if before := r.known.Swap(&now); len(now.mails) <= len(before.mails) {
 		return nil
 	}
 	return w.WriteNumMessages(uint32(len(now.mails)))
@@ -106,22 +107,23 @@ func (r *reading) Search(kind imapserver.NumKind, criteria *imap.SearchCriteria,
 	if kind != imapserver.NumKindUID || len(criteria.UID) != 1 {
 		return nil, no("Only UID SEARCH UID is offered")
 	}
+	known := r.known.Load()
 	var uids imap.UIDSet
-	for _, place := range r.known.places(criteria.UID[0]) {
-		uids.AddNum(r.known.base + imap.UID(place))
+	for _, place := range known.places(criteria.UID[0]) {
+		uids.AddNum(known.base + imap.UID(place))
 	}
 	return &imap.SearchData{All: uids}, nil
 }
 
 func (r *reading) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
-	withheld := r.server.inbox.withheld.Load()
-	for _, place := range r.known.places(set) {
-		m := r.known.mails[place-1]
+	known, withheld := r.known.Load(), r.server.inbox.withheld.Load()
+	for _, place := range known.places(set) {
+		m := known.mails[place-1]
 		if withheld != nil && len(options.BodySection) > 0 && read(m.raw).ID == *withheld {
 			return no("The mail can't be read")
 		}
 		response := w.CreateMessage(place)
-		response.WriteUID(r.known.base + imap.UID(place))
+		response.WriteUID(known.base + imap.UID(place))
 		if options.RFC822Size {
 			response.WriteRFC822Size(int64(len(m.raw)))
 		}
