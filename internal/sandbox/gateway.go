@@ -1,0 +1,168 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gateway/gateway"
+	"github.com/gateway/gateway/config"
+)
+
+// Gateway is one replica's place in the sandbox: its ports and its configuration. It can run in this process, or as a
+// child process on the file that WriteConfig gives, and it keeps its place through restarts. Use it from one goroutine.
+type Gateway struct {
+	Config *config.Config
+	// Options are passed to gateway.Run.
+	Options []gateway.Option
+
+	box  *Sandbox
+	file string
+	run  *run
+}
+
+type run struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	err    error
+}
+
+// AddGateway makes room for another replica, which takes its turn at the webhooks. Replicas need a Redis store.
+func (s *Sandbox) AddGateway() (_ *Gateway, err error) {
+	cfg := *s.Config
+	if cfg.Listen, cfg.Admin.Listen, err = freeAddresses(); err != nil {
+		return nil, err
+	}
+	return s.add(&cfg), nil
+}
+
+func (s *Sandbox) add(cfg *config.Config) *Gateway {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	g := &Gateway{Config: cfg, box: s, file: filepath.Join(s.Dir, fmt.Sprintf("gateway-%d.yaml", len(s.gateways)+1))}
+	s.gateways = append(s.gateways, g)
+	var urls []string
+	for _, g := range s.gateways {
+		urls = append(urls, g.URL())
+	}
+	s.Slack.SetGateway(urls...)
+	s.Twilio.SetGateway(cfg.PublicURL, urls...)
+	return g
+}
+
+// URL is that of the public port.
+func (g *Gateway) URL() string { return "http://" + g.Config.Listen }
+
+// AdminURL is that of the admin API and the console.
+func (g *Gateway) AdminURL() string { return "http://" + g.Config.Admin.Listen }
+
+// Token is the admin API's.
+func (g *Gateway) Token() string { return string(g.Config.Admin.Token) }
+
+// WriteConfig writes Config as it now is to a file in the sandbox's private directory, and returns its path.
+func (g *Gateway) WriteConfig() (string, error) {
+	text, err := Encode(g.Config)
+	if err != nil {
+		return "", err
+	}
+	return g.file, os.WriteFile(g.file, text, 0o600)
+}
+
+// Start runs the gateway in this process, and returns once it is ready. ctx bounds only that wait.
+func (g *Gateway) Start(ctx context.Context) error {
+	if g.run != nil {
+		return errors.New("the gateway is already running")
+	}
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, giveUp := context.WithCancel(ctx)
+	r := &run{cancel: stop, done: make(chan struct{})}
+	g.run = r
+	go func() {
+		defer giveUp()
+		defer close(r.done)
+		r.err = gateway.Run(serving, g.Config, g.Options...)
+	}()
+	if err := g.Ready(ctx); err != nil {
+		if failure := g.Stop(); failure != nil {
+			return failure
+		}
+		return err
+	}
+	return nil
+}
+
+// Ready waits until the gateway, wherever it runs, hears all three channels.
+func (g *Gateway) Ready(ctx context.Context) error {
+	slack, email := g.Config.Channels.Slack, g.Config.Channels.Email
+	for !g.answers(ctx) || slack != nil && slack.AppToken != "" && g.box.Slack.Sockets() == 0 {
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for the gateway: %w", ctx.Err())
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	if email == nil || email.IMAP == nil {
+		return nil
+	}
+	return g.box.Mail.WaitForReader(ctx)
+}
+
+func (g *Gateway) answers(ctx context.Context) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, g.URL()+"/readyz", nil)
+	if err != nil {
+		return false
+	}
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+// Done is closed when a gateway that was started has ended, by Stop or by a failure.
+func (g *Gateway) Done() <-chan struct{} { return g.run.done }
+
+// Stop ends the gateway gracefully, if it runs in this process, and returns what gateway.Run did.
+func (g *Gateway) Stop() error {
+	r := g.run
+	if r == nil {
+		return nil
+	}
+	g.run = nil
+	r.cancel()
+	<-r.done
+	return r.err
+}
+
+// Restart stops the gateway and starts it again, on the same ports and store.
+func (g *Gateway) Restart(ctx context.Context) error {
+	if err := g.Stop(); err != nil {
+		return err
+	}
+	return g.Start(ctx)
+}
+
+// freeAddresses picks two ports below those that systems hand to outgoing connections, so that none is taken while a
+// gateway restarts.
+func freeAddresses() (public, admin string, err error) {
+	var found []string
+	for range 100 {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))); err != nil {
+			continue
+		}
+		defer listener.Close()
+		if found = append(found, listener.Addr().String()); len(found) == 2 {
+			return found[0], found[1], nil
+		}
+	}
+	return "", "", fmt.Errorf("finding a free port: %w", err)
+}

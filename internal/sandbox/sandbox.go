@@ -1,0 +1,148 @@
+// Package sandbox is a world for a gateway on loopback: Slack, Twilio, a mail provider, a model and tools, which the
+// real adapters reach over their real protocols. The demo and the end-to-end tests share it.
+//
+//	box, err := sandbox.Start(sandbox.Options{Model: standin.Echo})
+//	defer box.Close()
+//	err = box.Gateway.Start(ctx) // or run `gateway serve --config` on box.Gateway.WriteConfig()
+//	box.Twilio.Text(ctx, box.Config.People["rohit"].Phone, "hello")
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/sandbox/fakemail"
+	"github.com/gateway/gateway/internal/sandbox/fakeslack"
+	"github.com/gateway/gateway/internal/sandbox/faketwilio"
+	"github.com/gateway/gateway/internal/sandbox/standin"
+)
+
+// Options shape a sandbox. The zero value runs the built-in deploy bot, with its threads in a temporary file.
+type Options struct {
+	// File is the path of a configuration, or YAML is the text of one. It needs only agents: the sandbox supplies
+	// ports, store, models, channels and ${TOOLS_URL}, and the built-in people if it has none. A channel keeps its
+	// agent, routes and allow.
+	File, YAML string
+	// Overlay is YAML whose top-level sections, such as limits, replace both the file's and the sandbox's.
+	Overlay string
+	// StoreURL and Lease set the store.
+	StoreURL string
+	Lease    time.Duration
+	// Listen and AdminListen are the first gateway's addresses. The default is free ports of 127.0.0.1.
+	Listen, AdminListen string
+	// Model answers in place of the script.
+	Model standin.Func
+	// RealModel takes the stand-in's place in the configuration. KeepModels leaves the file's own there instead.
+	RealModel  *config.Model
+	KeepModels bool
+
+	// Slack is always lenient, and gets the configuration's people as its users.
+	Slack  fakeslack.Options
+	Twilio faketwilio.Options
+	Mail   fakemail.Options
+}
+
+// Sandbox is the running world.
+type Sandbox struct {
+	Slack  *fakeslack.Server
+	Twilio *faketwilio.Server
+	Mail   *fakemail.Server
+	Model  *standin.Server
+	Tools  *Tools
+	// Gateway is the first replica. It isn't running until it is started.
+	Gateway *Gateway
+	// Config is that replica's. It may be changed before a start, and before a replica is added.
+	Config *config.Config
+	// Dir is a private temporary directory, which Close removes.
+	Dir string
+
+	closers []func()
+
+	mu       sync.Mutex
+	gateways []*Gateway
+}
+
+// ConfigError is a fault in the user's configuration or script.
+type ConfigError struct{ error }
+
+func (e ConfigError) Unwrap() error { return e.error }
+
+// Start starts everything but the gateway.
+func Start(o Options) (*Sandbox, error) {
+	s := &Sandbox{}
+	if err := s.start(o); err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Sandbox) start(o Options) (err error) {
+	if s.Dir, err = os.MkdirTemp("", "gateway-sandbox-"); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() { _ = os.RemoveAll(s.Dir) })
+	path, err := s.source(o)
+	if err != nil {
+		return err
+	}
+	if err := s.startServers(o); err != nil {
+		return err
+	}
+	if s.Config, err = s.load(path, o); err != nil {
+		return ConfigError{err}
+	}
+	for _, person := range s.Config.People {
+		if person.Slack != "" {
+			s.Slack.AddUsers(fakeslack.User{ID: person.Slack, Name: person.Name, Timezone: person.Timezone})
+		}
+	}
+	s.Gateway = s.add(s.Config)
+	return nil
+}
+
+func (s *Sandbox) startServers(o Options) (err error) {
+	o.Slack.Lenient = true
+	if s.Slack, err = fakeslack.Start(o.Slack); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.Slack.Close)
+	if s.Twilio, err = faketwilio.Start(o.Twilio); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.Twilio.Close)
+	if s.Mail, err = fakemail.Start(o.Mail); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() { _ = s.Mail.Close() })
+	if o.Model == nil {
+		o.Model = standin.Echo
+	}
+	if s.Model, err = standin.Start(o.Model); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.Model.Close)
+	s.Tools, err = startTools(func(context.Context, ToolCall) (string, error) { return `{"ok":true}`, nil })
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() { _ = s.Tools.http.Close() })
+	return nil
+}
+
+// Close stops the gateways that run in this process, and then their world. It returns what made any of them fail.
+func (s *Sandbox) Close() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, g := range s.gateways {
+		err = errors.Join(err, g.Stop())
+	}
+	for ; len(s.closers) > 0; s.closers = s.closers[:len(s.closers)-1] {
+		s.closers[len(s.closers)-1]()
+	}
+	return err
+}

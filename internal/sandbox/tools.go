@@ -1,0 +1,98 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// ToolCall is one request to the tool server.
+type ToolCall struct {
+	// Name is the URL's path, without its first slash.
+	Name string
+	// Args come from the query and the JSON body.
+	Args map[string]any
+	// Key is the Idempotency-Key.
+	Key    string
+	Header http.Header
+}
+
+// ToolFunc answers a call. An error becomes status 500. ctx ends when the caller hangs up.
+type ToolFunc func(ctx context.Context, call ToolCall) (result string, err error)
+
+// Tools serves every path as an HTTP tool. Its methods are safe for concurrent use.
+type Tools struct {
+	http     *http.Server
+	url      string
+	fallback ToolFunc
+
+	mu       sync.Mutex
+	handlers map[string]ToolFunc
+	calls    []ToolCall
+}
+
+func startTools(fallback ToolFunc) (*Tools, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	t := &Tools{url: "http://" + listener.Addr().String(), fallback: fallback, handlers: map[string]ToolFunc{}}
+	t.http = &http.Server{Handler: http.HandlerFunc(t.serve), ReadHeaderTimeout: time.Minute}
+	go t.http.Serve(listener) //nolint:errcheck // it ends only with Close
+	return t, nil
+}
+
+// URL is what ${TOOLS_URL} stands for.
+func (t *Tools) URL() string { return t.url }
+
+// Handle answers the tool at /name in place of the script.
+func (t *Tools) Handle(name string, answer ToolFunc) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.handlers[name] = answer
+}
+
+// Calls returns the calls to one tool, or with an empty name to all, oldest first. A call is listed as it arrives.
+func (t *Tools) Calls(name string) []ToolCall {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(t.calls), func(call ToolCall) bool { return name != "" && call.Name != name })
+}
+
+func (t *Tools) serve(w http.ResponseWriter, r *http.Request) {
+	call := ToolCall{Name: strings.TrimPrefix(r.URL.Path, "/"), Args: map[string]any{}, Key: r.Header.Get("Idempotency-Key"), Header: r.Header}
+	for name, values := range r.URL.Query() {
+		call.Args[name] = values[0]
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 16<<20))
+	if err == nil && len(body) > 0 {
+		err = json.Unmarshal(body, &call.Args)
+	}
+	if err != nil {
+		http.Error(w, "the arguments are not a JSON object: "+err.Error(), http.StatusBadRequest)
+		return
+	}
+	result, err := t.note(call)(r.Context(), call)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, result)
+}
+
+func (t *Tools) note(call ToolCall) ToolFunc {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.calls = append(t.calls, call)
+	if answer, ok := t.handlers[call.Name]; ok {
+		return answer
+	}
+	return t.fallback
+}
