@@ -1,0 +1,123 @@
+// Package browsertest drives headless Chromium for the tests of web pages.
+package browsertest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"github.com/gateway/gateway/internal/testenv"
+)
+
+// patience is how long one step may take on a loaded machine.
+const patience = time.Minute
+
+// Page is a tab of a browser of its own. A step that fails ends the test, and so does an uncaught exception.
+type Page struct {
+	// Context is for chromedp.Do and chromedp.Run.
+	Context context.Context
+
+	tb testing.TB
+}
+
+// Open starts a browser at a URL, and closes it when the test ends. Without one installed, it skips the test.
+func Open(tb testing.TB, url string) *Page {
+	tb.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(testenv.Program(tb, "chromium", "chromium-browser", "google-chrome")),
+		chromedp.WindowSize(1600, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it won't start as root otherwise
+	)
+	ctx, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	tb.Cleanup(closeBrowser)
+	ctx, closeTab := chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
+		if thrown, ok := event.(*runtime.EventExceptionThrown); ok {
+			tb.Errorf("the page threw: %v", thrown.ExceptionDetails)
+		}
+	}))
+	tb.Cleanup(closeTab)
+	// The browser lives as long as the context of its first step, so that one has no deadline.
+	if err := chromedp.Do(ctx); err != nil {
+		tb.Fatalf("starting the browser: %v", err)
+	}
+	p := &Page{ctx, tb}
+	p.Do(chromedp.Navigate(url))
+	return p
+}
+
+// Do runs chromedp's steps.
+func (p *Page) Do(steps ...chromedp.Action[chromedp.Void]) {
+	p.tb.Helper()
+	run(p, "a step", chromedp.Steps(steps...))
+}
+
+// Eval returns the value of a JavaScript expression.
+func Eval[T any](p *Page, expression string) T {
+	p.tb.Helper()
+	return run(p, expression, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+}
+
+// Until waits for a JavaScript expression to be truthy.
+func (p *Page) Until(expression string) {
+	p.tb.Helper()
+	run(p, expression, chromedp.Poll[bool]("!!("+expression+")",
+		chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(patience)))
+}
+
+// See waits for a visible element that matches a CSS selector and holds a text.
+func (p *Page) See(selector, text string) {
+	p.tb.Helper()
+	p.Until(last(selector, text))
+}
+
+// Click waits for such an element and clicks it, or the last if there are several.
+func (p *Page) Click(selector, text string) {
+	p.tb.Helper()
+	// Finding and clicking in one step leaves the page no moment to redraw between them.
+	p.Until("(e => e && !e.disabled && (e.click(), true))(" + last(selector, text) + ")")
+}
+
+// Type presses keys in the element that a CSS selector names. "\r" is Enter.
+func (p *Page) Type(selector, keys string) {
+	p.tb.Helper()
+	run(p, "typing in "+selector, chromedp.SendKeys(chromedp.CSS(selector), keys, chromedp.NodeVisible))
+}
+
+// Screenshot saves NAME.png in the directory that GATEWAY_TEST_SCREENSHOTS names, if that is set.
+func (p *Page) Screenshot(name string) {
+	p.tb.Helper()
+	if dir := os.Getenv("GATEWAY_TEST_SCREENSHOTS"); dir != "" {
+		if err := os.WriteFile(filepath.Join(dir, name+".png"), run(p, "a screenshot", chromedp.CaptureScreenshot()), 0o600); err != nil {
+			p.tb.Fatal(err)
+		}
+	}
+}
+
+func last(selector, text string) string {
+	pair, _ := json.Marshal([]string{selector, text}) // strings always encode
+	return fmt.Sprintf(`(([s, t]) => [...document.querySelectorAll(s)].findLast(e => e.checkVisibility() && e.textContent.includes(t)))(%s)`, pair)
+}
+
+func run[T any](p *Page, what string, action chromedp.Action[T]) T {
+	p.tb.Helper()
+	ctx, cancel := context.WithTimeout(p.Context, patience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
+		ctx, cancel := context.WithTimeout(p.Context, patience)
+		defer cancel()
+		shown, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText")) // only to explain the failure
+		p.tb.Fatalf("%s: %v\nThe page shows:\n%s", what, err, shown)
+	}
+	return result
+}
