@@ -63,6 +63,7 @@ type Options struct {
 type Service struct {
 	cfg      *config.Config
 	store    *store.Store
+	ledger   ledger
 	log      *slog.Logger
 	observer Observer
 	scrub    *scrub.Scrubber
@@ -82,7 +83,7 @@ type Service struct {
 // New checks the agents' prompts and tools. It does no I/O, and with no Store it does nothing else.
 func New(cfg *config.Config, o Options) (*Service, error) {
 	s := &Service{
-		cfg: cfg, store: o.Store, log: o.Logger, observer: o.Observer,
+		cfg: cfg, store: o.Store, ledger: direct{o.Store}, log: o.Logger, observer: o.Observer,
 		people: people.New(cfg.People), models: model.New(cfg.Models, o.Transport),
 		adapters: map[string]channels.Adapter{}, channels: map[string]reducer.Channel{},
 		sooner: make(chan struct{}, 1),
@@ -130,7 +131,7 @@ func (s *Service) Run(ctx context.Context) {
 	s.tools.Ready(patience)
 	cancel()
 
-	s.store.OnAppend(s.crew.nudge)
+	s.ledger.OnAppend(s.crew.nudge)
 	s.crew.open(ctx)
 	s.schedule(ctx)
 	s.crew.close(grace)
@@ -147,7 +148,7 @@ func (s *Service) Append(ctx context.Context, entry store.Entry) (store.Appended
 	if entry.Claim = s.crew.reserve(entry.Thread); entry.Claim {
 		defer s.crew.unreserve()
 	}
-	appended, err := s.store.Append(ctx, entry)
+	appended, err := s.ledger.Append(ctx, entry)
 	if err != nil {
 		return appended, err
 	}

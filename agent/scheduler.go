@@ -41,7 +41,7 @@ func (s *Service) schedule(ctx context.Context) {
 
 // claimDue returns how long to wait before the next look.
 func (s *Service) claimDue(ctx context.Context) (time.Duration, error) {
-	due, err := s.store.Due(ctx, dueBatch)
+	due, err := s.ledger.Due(ctx, dueBatch)
 	if err != nil {
 		return pollEvery, err
 	}
@@ -73,7 +73,7 @@ func (s *Service) claim(ctx context.Context, id thread.ID) (bool, error) {
 	defer s.crew.unreserve()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), appendTimeout)
 	defer cancel()
-	lease, err := s.store.Claim(ctx, id)
+	lease, err := s.ledger.Claim(ctx, id)
 	if errors.Is(err, store.ErrNewerFormat) {
 		s.log.Warn("leaving a thread to a newer version of the gateway", "thread", id)
 		return false, nil

@@ -84,7 +84,6 @@ func (w *worker) work(ctx context.Context, stopping <-chan struct{}) error {
 		if len(plan.Effects)+len(w.tasks) == 0 {
 			release = &store.Release{Wake: plan.Wake, Flag: w.state.NeedsAttention(now)}
 		}
-		// No effect starts on a lease that is close to its end.
 		if len(plan.Events) > 0 || release != nil || !now.Before(w.renewAt()) {
 			switch err := w.commit(ctx, plan.Events, release); {
 			case errors.Is(err, store.ErrConflict):
@@ -100,7 +99,8 @@ func (w *worker) work(ctx context.Context, stopping <-chan struct{}) error {
 			}
 		}
 		w.outcomes = nil
-		if w.state.Seq < w.seq() {
+		// No effect starts on a lease that is close to its end, as it is after a long pause of the process.
+		if w.state.Seq < w.seq() || time.Until(w.lease.Deadline()) < time.Duration(w.cfg.Store.Lease)/4 {
 			w.catchUp()
 			continue
 		}
@@ -137,7 +137,7 @@ func (w *worker) seq() int64 { return w.stored[len(w.stored)-1].Seq }
 
 // sync reads what others have appended. If the store doesn't answer, the next commit finds it.
 func (w *worker) sync(ctx context.Context) {
-	if newer, err := w.lease.Sync(ctx, w.seq()); err == nil {
+	if newer, err := w.ledger.Commit(ctx, w.lease, w.seq(), nil, nil); errors.Is(err, store.ErrConflict) {
 		w.stored = append(w.stored, newer...)
 		w.catchUp()
 	}
@@ -165,7 +165,7 @@ func (w *worker) note(ctx context.Context, release *store.Release, all ...thread
 // commit stores events, and sits out a store outage until ctx ends: they may hold the only copy of a tool's result.
 func (w *worker) commit(ctx context.Context, events []thread.Event, release *store.Release) error {
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, pollEvery) {
-		newer, err := w.lease.Commit(context.WithoutCancel(ctx), w.seq(), events, release)
+		newer, err := w.ledger.Commit(context.WithoutCancel(ctx), w.lease, w.seq(), events, release)
 		switch {
 		case err == nil:
 			first := len(w.stored)

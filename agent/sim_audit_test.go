@@ -1,0 +1,288 @@
+package agent_test
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/agent/internal/reducer"
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
+)
+
+func (w *world) threads() map[thread.ID][]thread.Event {
+	page, err := w.store.List(context.Background(), store.Query{Limit: 1000})
+	must(w.t, err)
+	all := map[thread.ID][]thread.Event{}
+	for _, listed := range page.Threads {
+		all[listed.ID], err = w.store.Events(context.Background(), listed.ID, 0, 0)
+		must(w.t, err)
+	}
+	return all
+}
+
+func (w *world) dump() {
+	for id, events := range w.threads() {
+		var lines strings.Builder
+		for _, e := range events {
+			line, _ := json.Marshal(e)
+			lines.Write(line[:min(len(line), 420)])
+			lines.WriteByte('\n')
+		}
+		w.t.Logf("thread %s\n%s", id, &lines)
+	}
+}
+
+// each calls visit for the events of one type.
+func each[T thread.Data](events []thread.Event, visit func(thread.Event, T)) {
+	for _, e := range events {
+		if data, ok := e.Data.(T); ok {
+			visit(e, data)
+		}
+	}
+}
+
+// audit holds what the outside world saw, and what the store has, to the promises. It returns counts of what happened.
+func (w *world) audit() map[string]int {
+	threads, seen := w.threads(), map[string]int{}
+	copies := map[string]int{}
+	for id, events := range threads {
+		each(events, func(_ thread.Event, m *thread.HumanMessage) { copies[m.Route["key"]]++ })
+		tally(events, seen)
+		w.auditAnswers(id, events)
+		w.auditCalls(id, events)
+		w.auditSends(id, events)
+		w.auditSummaries(id, events)
+		if text, _ := json.Marshal(events); strings.Contains(string(text), simSecret) {
+			w.breach("thread %s holds a secret", id)
+		}
+	}
+	for _, key := range w.acked {
+		if copies[key] != 1 {
+			w.breach("the acknowledged message %s is stored %d times", key, copies[key])
+		}
+	}
+	w.auditRuns(threads, seen)
+	return seen
+}
+
+func tally(events []thread.Event, seen map[string]int) {
+	count := func(what string, happened bool) {
+		if happened {
+			seen[what]++
+		}
+	}
+	for _, e := range events {
+		seen[e.Data.Type()]++
+		switch data := e.Data.(type) {
+		case *thread.ModelResponse:
+			count("set aside", data.SetAside)
+		case *thread.ToolResult:
+			count("unknown outcome", data.Unknown)
+		case *thread.ToolStarted:
+			count("sub-agent", data.Child != "")
+		case *thread.ApprovalDecided:
+			count("refused vote", data.Refused != "")
+			count("edit", data.Arguments != nil)
+		case *thread.MessageHandled:
+			count("answer passed on", data.As == thread.AsAnswer)
+		}
+	}
+}
+
+// auditAnswers checks that every message was dealt with, by one worker at a time and within the limits.
+func (w *world) auditAnswers(id thread.ID, events []thread.Event) {
+	var answered, accepted int64
+	handled := map[int64]int{}
+	for _, e := range events {
+		switch data := e.Data.(type) {
+		case *thread.ModelResponse:
+			if data.SetAside {
+				continue
+			}
+			if data.Through < accepted || data.Step > simMaxSteps {
+				w.breach("%s: the responses %d and %d overlap, or are past max_steps", id, accepted, e.Seq)
+			}
+			answered, accepted = max(answered, data.Through), e.Seq
+		case *thread.RunEnded:
+			answered = max(answered, data.Through)
+		case *thread.Stopped, *thread.OperatorMessage:
+			answered = e.Seq
+		case *thread.HumanMessage:
+			if !data.Guest && (data.Command == thread.CommandCancel || data.Command == thread.CommandNew) {
+				answered = e.Seq
+			}
+		case *thread.MessageHandled:
+			handled[data.Message]++
+		case *thread.Paused:
+			if data.By == "gateway" {
+				w.breach("%s: %s", id, data.Reason)
+			}
+		}
+	}
+	for _, e := range events {
+		switch e.Data.(type) {
+		case *thread.HumanMessage, *thread.Trigger, *thread.ReminderDue:
+			if e.Seq > answered && handled[e.Seq] == 0 || handled[e.Seq] > 1 {
+				w.breach("%s: event %d got no answer, or was handled twice", id, e.Seq)
+			}
+		}
+	}
+	if status := reducer.Fold(id, events).Status(time.Now()); status != thread.StatusIdle {
+		w.breach("%s is left %s", id, status)
+	}
+}
+
+// auditCalls checks that every call ends, and that every reminder that wasn't cancelled fires once and not early.
+func (w *world) auditCalls(id thread.ID, events []thread.Event) {
+	open, due := map[string]bool{}, map[string]time.Time{}
+	for _, e := range events {
+		switch data := e.Data.(type) {
+		case *thread.ModelResponse:
+			for _, call := range data.Intents {
+				open[call.ID] = !data.SetAside && !data.CutOff
+			}
+		case *thread.ToolResult:
+			delete(open, data.Call)
+		case *thread.Error:
+			delete(open, data.Call)
+		case *thread.ReminderSet:
+			due[data.Call] = data.Due
+		case *thread.ReminderCancelled:
+			delete(due, data.Call)
+		case *thread.ReminderDue:
+			if at, ok := due[data.Call]; !ok || e.At.Before(at) {
+				w.breach("%s: the reminder at %d is early, repeated or cancelled", id, e.Seq)
+			}
+			delete(due, data.Call)
+		}
+	}
+	for call, isOpen := range open {
+		if isOpen {
+			w.breach("%s: the call %s never ended", id, call)
+		}
+	}
+	if len(due) > 0 {
+		w.breach("%s: the reminders %v never fired", id, due)
+	}
+}
+
+// auditSends checks that the provider got what the thread says that it did: once, in order, and nothing private.
+func (w *world) auditSends(id thread.ID, events []thread.Event) {
+	queued, outcomes := map[int64]string{}, map[int64]thread.Data{}
+	each(events, func(e thread.Event, m *thread.MessageQueued) { queued[e.Seq] = m.Text })
+	each(events, func(_ thread.Event, m *thread.MessageFailed) { outcomes[m.Message] = m })
+	each(events, func(_ thread.Event, m *thread.MessageSent) { outcomes[m.Message] = m })
+	channel := events[0].Data.(*thread.Opened).Conversation.Channel
+
+	got := map[int64]int{}
+	var last int64
+	var allText strings.Builder
+	for _, out := range w.sent {
+		if out.ID.Thread != id {
+			continue
+		}
+		seq := out.ID.Seq
+		got[seq]++
+		_, recorded := queued[seq]
+		switch {
+		case !recorded || seq < last:
+			w.breach("%s: message %d was sent unrecorded or out of order", id, seq)
+		case got[seq] > 1 && out.Replaces == "" && channel != thread.ChannelEmail: // a mail repeats under the same Message-ID
+			w.breach("%s: message %d was sent %d times", id, seq, got[seq])
+		case strings.Contains(out.Text, "private"):
+			w.breach("%s: message %d shows reasoning or narration", id, seq)
+		}
+		last = seq
+		allText.WriteString(out.Text)
+	}
+	for seq, text := range queued {
+		_, sent := outcomes[seq].(*thread.MessageSent)
+		joined := channel == thread.ChannelEmail && strings.Contains(allText.String(), text)
+		if outcomes[seq] == nil || sent && got[seq] == 0 && !joined && channel != thread.ChannelAgent {
+			w.breach("%s: message %d is lost", id, seq)
+		}
+	}
+}
+
+// auditRuns checks each run of a tool against the record, and each deploy against what people really agreed to.
+func (w *world) auditRuns(threads map[thread.ID][]thread.Event, seen map[string]int) {
+	runs := map[string]int{}
+	for _, run := range w.runs {
+		call := run.call.Key[strings.LastIndexByte(run.call.Key, '-')+1:]
+		events := threads[run.call.Thread]
+		started := false
+		each(events, func(e thread.Event, s *thread.ToolStarted) {
+			started = started || s.Call == call && !e.At.After(run.at)
+		})
+		if runs[run.call.Key]++; !started || runs[run.call.Key] > 1 && run.name != "look" {
+			w.breach("%s: %s ran unrecorded, or twice", run.call.Key, run.name)
+		}
+		if slices.ContainsFunc(run.call.Requesters, func(s thread.Sender) bool { return s.Person == "" }) {
+			w.breach("%s: %s ran for a stranger", run.call.Key, run.name)
+		}
+		if run.name != "deploy" {
+			continue
+		}
+		seen["deploy"]++
+		approvers := map[string]bool{}
+		for _, c := range w.consents {
+			requester := slices.ContainsFunc(run.call.Requesters, func(s thread.Sender) bool { return s.Person == c.who })
+			if c.arguments == string(run.call.Arguments) && c.at.Before(run.at) && (c.who == "priya" || c.who == "sam") && !requester {
+				approvers[c.who] = true
+			}
+		}
+		denied := false
+		each(events, func(_ thread.Event, d *thread.ApprovalDecided) {
+			denied = denied || d.Call == call && !d.Approved && d.Refused == ""
+		})
+		if len(approvers) < w.plan.Quorum || denied {
+			w.breach("%s: deploy ran unapproved", run.call.Key)
+		}
+	}
+}
+
+// auditSummaries checks that after each event, a worker that loads only what the summary keeps decides as one that has it all.
+func (w *world) auditSummaries(id thread.ID, events []thread.Event) {
+	var summary *thread.Summary
+	for i, e := range events {
+		if s, ok := e.Data.(*thread.Summary); ok {
+			summary = s
+		}
+		// Events of one moment are one commit, and nobody loads half of that.
+		if summary == nil || i+1 < len(events) && events[i+1].At.Equal(e.At) {
+			continue
+		}
+		loaded := slices.DeleteFunc(slices.Clone(events[:i+1]), func(e thread.Event) bool {
+			return e.Seq <= summary.Through && !slices.Contains(summary.Open, e.Seq)
+		})
+		if whole, part := w.decide(id, events[:i+1]), w.decide(id, loaded); !reflect.DeepEqual(whole, part) {
+			wholeText, _ := json.Marshal(whole)
+			partText, _ := json.Marshal(part)
+			w.breach("%s: after event %d a summary changes the plan\nwhole: %s\nloaded: %s", id, e.Seq, wholeText, partText)
+			return
+		}
+	}
+}
+
+type decision struct {
+	Status thread.Status
+	Plan   reducer.Plan
+}
+
+func (w *world) decide(id thread.ID, events []thread.Event) decision {
+	state, now := reducer.Fold(id, events), events[len(events)-1].At
+	policy := w.replica(0).agents.PolicyFor(state)
+	rolls := 0
+	policy.Random = func() string { rolls++; return strings.Repeat(string(rune('A'+rolls)), 26) }
+	d := decision{state.Status(now), reducer.Next(state, &policy, now)}
+	for _, e := range d.Plan.Events {
+		if s, ok := e.Data.(*thread.Summary); ok {
+			s.Open = nil // the two may keep different settled things, and each is checked when it is stored
+		}
+	}
+	return d
+}

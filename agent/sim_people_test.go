@@ -1,0 +1,180 @@
+package agent_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
+)
+
+var callIDs = regexp.MustCompile(`\bc\d+_\d+\b`)
+
+type character struct {
+	key       string // empty for a stranger
+	addresses map[string]string
+}
+
+var cast = []character{
+	{"rohit", map[string]string{"slack": "U0ROHIT", "sms": "+14155550101", "email": "rohit@example.com"}},
+	{"priya", map[string]string{"slack": "U0PRIYA", "sms": "+14155550102", "email": "priya@example.com"}},
+	{"sam", map[string]string{"slack": "U0SAM", "sms": "+14155550103", "email": "sam@example.com"}},
+	{"", map[string]string{"slack": "U0EVE", "sms": "+14155550199", "email": "eve@example.org"}},
+}
+
+// consent is a person's approval of the arguments that they had before their eyes.
+type consent struct {
+	who, arguments string
+	at             time.Time
+}
+
+// play acts the schedule out, and then lets the gateway finish.
+func (w *world) play() {
+	for _, a := range w.plan.Actions {
+		time.Sleep(a.After + time.Duration(w.roll(1000)))
+		r := w.replica(a.Who)
+		switch a.Kind {
+		case "say":
+			w.say(a, w.token()+strings.Repeat(" and so on", a.Which%2*150))
+		case "command":
+			w.say(a, []string{"!cancel", "/new", "STOP", "START", "/new"}[a.Which%5])
+		case "respond":
+			w.respond(a)
+		case "operate":
+			w.operate(a)
+		case "crash":
+			r.state.Lock()
+			r.fuse = 1 + a.Which%20
+			r.state.Unlock()
+		case "freeze":
+			r.state.Lock()
+			r.thawAt = time.Now().Add(simLease + time.Duration(a.Which)*20*time.Millisecond)
+			r.state.Unlock()
+		case "restart":
+			r.stop()
+			w.boot(r.slot)
+		}
+	}
+	time.Sleep(time.Second)
+	w.mu.Lock()
+	w.calm = true
+	w.mu.Unlock()
+	for range 30 {
+		time.Sleep(2 * simLease)
+		if due, err := w.store.Due(context.Background(), 1); err == nil && len(due.Threads) == 0 && due.Next < 0 {
+			return
+		}
+	}
+	w.breach("two minutes after the last fault, there is still work to do")
+}
+
+func (w *world) say(a action, text string) {
+	who, channel := cast[a.Who], simChannels[a.Which%3]
+	opened := conversation(channel, who.addresses[channel], "first")
+	if channel == thread.ChannelSlack && a.Which%4 < 2 {
+		opened = conversation(channel, "C0ALL", "")
+	}
+	message := thread.HumanMessage{Text: text}
+	if channel == thread.ChannelSMS {
+		message.Command = map[string]thread.Command{"STOP": thread.CommandOptOut, "START": thread.CommandOptIn}[text]
+	}
+	w.deliver(who, channel, channels.Inbound{Opened: opened, Message: message})
+}
+
+// respond has someone react to one of the latest cards or questions, or else start a conversation.
+func (w *world) respond(a action) {
+	w.mu.Lock()
+	asked := slices.DeleteFunc(slices.Clone(w.sent), func(out channels.Outbound) bool {
+		return (out.Card == nil || out.Card.Outcome != "") && out.Choices == nil && !strings.Contains(out.Text, "SKIP")
+	})
+	w.mu.Unlock()
+	if len(asked) == 0 {
+		w.say(a, w.token())
+		return
+	}
+	out := asked[len(asked)-1-w.roll(min(3, len(asked)))]
+	channel, who := out.Conversation.Channel, cast[w.roll(len(cast))]
+	if i := slices.IndexFunc(cast, func(c character) bool { return c.addresses[channel] == out.Conversation.Peer }); i >= 0 {
+		who = cast[i]
+	}
+	in := channels.Inbound{Thread: out.ID.Thread, Message: thread.HumanMessage{Text: []string{"SKIP", "1", "yes, but wait"}[w.roll(3)]}}
+	yes := w.roll(4) > 0
+	word := map[bool]string{true: "yes", false: "no"}[yes]
+	switch {
+	case out.Card == nil && channel == thread.ChannelSlack && out.Choices != nil:
+		in.Message = thread.HumanMessage{Text: "Yes", Press: &thread.Press{Message: out.ID.Seq, Action: thread.ActionChoose}}
+		fallthrough
+	case out.Card == nil || w.roll(8) == 0:
+		w.deliver(who, channel, in)
+		return
+	case channel == thread.ChannelSlack:
+		action := map[bool]thread.Action{true: thread.ActionApprove, false: thread.ActionDeny}[yes]
+		in.Message = thread.HumanMessage{Press: &thread.Press{Message: out.ID.Seq, Action: action}}
+	case channel == thread.ChannelSMS:
+		in.Message.Text = word + " " + strings.ToLower(out.Card.Code)
+	default:
+		in.Message.Text, in.Message.InReplyTo = word, out.ID.Seq
+	}
+	arguments := out.Card.Arguments
+	if press := in.Message.Press; press != nil && yes && w.roll(3) == 0 {
+		arguments = json.RawMessage(fmt.Sprintf(`{"tag":%q}`, w.token()))
+		press.Arguments = arguments
+	}
+	if yes {
+		w.mu.Lock()
+		w.consents = append(w.consents, consent{who.key, string(arguments), time.Now()})
+		w.mu.Unlock()
+	}
+	w.deliver(who, channel, in)
+}
+
+// deliver acts as a provider does: it tries either replica until one acknowledges, and sometimes once more.
+func (w *world) deliver(who character, channel string, in channels.Inbound) {
+	in.Key = w.token()
+	in.Message.From = thread.Sender{Address: who.addresses[channel], Workspace: channel == thread.ChannelSlack && who.key != ""}
+	in.Message.Route = map[string]string{"key": in.Key}
+	w.running.Go(func() {
+		for left := 1 + w.roll(4)/3; left > 0; time.Sleep(time.Duration(w.roll(200)) * time.Millisecond) {
+			err := w.replica(w.roll(2)).hosts.For(channel).Deliver(context.Background(), in)
+			if _, refused := errors.AsType[*channels.Refusal](err); refused {
+				return
+			}
+			if err == nil {
+				w.mu.Lock()
+				w.acked = append(w.acked, in.Key)
+				w.mu.Unlock()
+				left--
+			}
+		}
+	})
+}
+
+// operate has an operator step into one of the threads.
+func (w *world) operate(a action) {
+	ctx := context.Background()
+	page, err := w.store.List(ctx, store.Query{})
+	if err != nil || len(page.Threads) == 0 {
+		return
+	}
+	steps := [][]thread.Data{
+		{&thread.Stopped{}},
+		{&thread.Paused{}, &thread.Resumed{}},
+		{&thread.Paused{}, &thread.OperatorMessage{By: "operator", Text: w.token()}, &thread.Resumed{}},
+	}[a.Which%3]
+	id := page.Threads[w.roll(len(page.Threads))].ID
+	w.running.Go(func() {
+		for _, data := range steps {
+			if _, err := w.store.Append(ctx, store.Entry{Thread: id, Data: data}); err != nil {
+				w.breach("the operator's append failed: %v", err)
+			}
+			time.Sleep(time.Duration(w.roll(700)) * time.Millisecond)
+		}
+	})
+}
