@@ -132,7 +132,7 @@ type Inbound struct {
 	Opened thread.Opened
 	// Thread names an existing thread instead. A press takes it from the [Outbound.ID] in its button.
 	Thread thread.ID
-	// Joined drops the message, with a [*Refusal], unless the conversation already has a thread.
+	// Joined drops the message, with [ErrNotJoined], unless the conversation already has a thread.
 	Joined bool
 	// Key is the same however often, and by whichever way, the provider delivers this message.
 	Key string

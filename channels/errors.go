@@ -9,6 +9,10 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return "refused: " + r.Reason }
 
+// ErrNotJoined is the refusal of an [Inbound] with Joined. Since the adapter may go on to deliver the message another way,
+// the host records no reason for it.
+var ErrNotJoined error = &Refusal{Reason: "the agent is not in this conversation"}
+
 // Failure is the kind of a failed send.
 type Failure int
 

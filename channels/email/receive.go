@@ -89,6 +89,15 @@ func (a *adapter) deliver(ctx context.Context, m *parse.Mail, sender thread.Send
 			From: sender, Text: m.Text, Subject: m.Subject, Route: newRoute(mail, place.shared).encode(),
 		},
 	}
+	if parents := ancestors(mail); place.seen && len(parents) > 0 {
+		ref, ours, err := a.sentAs(ctx, parents[0])
+		if err != nil {
+			return err
+		}
+		if ours != nil && ref.Thread == place.conversation.ID() {
+			in.Message.InReplyTo = ref.Seq
+		}
+	}
 	if place.seen {
 		if in.Message.Text = m.NewText(); strings.TrimSpace(in.Message.Text) != strings.TrimSpace(m.Text) {
 			in.Message.Original = m.Text

@@ -29,6 +29,7 @@ func TestReplyThreadsBothWays(t *testing.T) {
 	thanked, second := o.write(answer.Reply(rohit, "Thanks"))
 	equal(t, "thread", second.Thread, first.Thread)
 	equal(t, "text", second.Message.Text, "Thanks")
+	equal(t, "names our message as its parent", strings.Contains(answer.ID, thread.Ref{Thread: first.Thread, Seq: second.Message.InReplyTo}.String()), true)
 	contains(t, "original", second.Message.Original, "Thanks", "> Quite big")
 	if got, want := o.answer(second, "Welcome").References, []string{asked.ID, answer.ID, thanked.ID}; !slices.Equal(got, want) {
 		t.Errorf("References = %v, want %v", got, want)

@@ -135,21 +135,28 @@ func (a *adapter) deliverMessage(ctx context.Context, self *identity, e *event, 
 			Route:       map[string]string{routeChannel: e.Channel, routeTS: e.TS},
 		},
 	}
+	if err := a.followPost(ctx, self, e, &in); err != nil {
+		return err
+	}
 	// A mention is first offered to a joined thread only, since the refusal is how we learn that there is history to read.
 	in.Joined = e.inThread() && (!e.addresses(self) || !a.joined.has(in.Opened.Conversation))
 	err := a.host.Deliver(ctx, in)
 	if err == nil {
 		a.joined.add(in.Opened.Conversation)
 	}
-	if !in.Joined || !isRefusal(err) || !e.addresses(self) {
+	switch {
+	case !errors.Is(err, channels.ErrNotJoined):
+		return err
+	case !e.addresses(self):
+		a.host.Ignore(ctx, from.Address, "the agent is not in this thread, and the message doesn't mention it")
 		return err
 	}
 
 	// The agent is being brought into a thread. In a DM even a guest may be answering a question.
-	if !isDirect(e.Channel) && !a.host.Admits(from) {
-		return err
-	}
 	in.Joined = false
+	if !isDirect(e.Channel) && !a.host.Admits(from) {
+		return a.host.Deliver(ctx, in) // which refuses it, with no history read for an outsider
+	}
 	past := a.history(ctx, e)
 	if isDirect(e.Channel) && len(past) > 0 && sentID(self, &past[0]) != "" {
 		// A reply under one of our messages carries on the DM, where a question may be waiting for it.

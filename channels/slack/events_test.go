@@ -298,3 +298,23 @@ func TestDecode(t *testing.T) {
 		}
 	}
 }
+
+func TestReplyToOurOwnPostReachesItsConversation(t *testing.T) {
+	w := start(t)
+	opened, err := w.adapter.Open(t.Context(), general, "outage")
+	w.must(err)
+	_, question := w.send(opened.Conversation, thread.Message{Text: "Clean the logs?"})
+	w.say(fakeslack.Post{User: sam, Channel: general, Thread: question.TS, Text: "go ahead"})
+	got := w.last(1)
+	if got.Thread != opened.Conversation.ID() {
+		t.Fatalf("the reply went to %+v", got.Opened)
+	}
+
+	out := w.host.Queue(opened.Conversation, thread.Message{Text: "Cleaned."})
+	out.Route = got.Message.Route
+	id, err := w.adapter.Send(t.Context(), out)
+	w.must(err)
+	if shown, _ := w.slack.Message(id[len(general)+1:]); shown.Thread != question.TS {
+		t.Errorf("the answer is in the thread %q, want %q", shown.Thread, question.TS)
+	}
+}

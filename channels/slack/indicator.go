@@ -49,11 +49,11 @@ func (a *adapter) Working(ctx context.Context, conversation thread.Conversation,
 		return
 	}
 	var ways []indicator
-	if conversation.Topic != "" {
+	if ts := threadTS(conversation, route); ts != "" {
 		if isDirect(channel) {
-			ways = append(ways, indicator{agentSession, channel, conversation.Topic})
+			ways = append(ways, indicator{agentSession, channel, ts})
 		}
-		ways = append(ways, indicator{threadStatus, channel, conversation.Topic})
+		ways = append(ways, indicator{threadStatus, channel, ts})
 	}
 	if route[routeTS] != "" {
 		ways = append(ways, indicator{reaction, channel, route[routeTS]})

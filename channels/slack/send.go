@@ -33,16 +33,17 @@ func (a *adapter) Send(ctx context.Context, out channels.Outbound) (string, erro
 	case out.Replaces != "":
 		return a.rewrite(ctx, out)
 	case isEphemeral(out):
-		return a.whisper(ctx, out.Conversation.Peer, out.Conversation.Topic, out.OnlyFor, out.Message, out.ID)
+		return a.whisper(ctx, out.Conversation.Peer, threadTS(out.Conversation, out.Route), out.OnlyFor, out.Message, out.ID)
 	}
 	// A user's id will do for their DM, which spares a call to learn its channel.
 	to := out.Conversation.Peer
 	if known := out.Route[routeChannel]; isUser(to) && isDirect(known) {
 		to = known
 	}
-	options := append(content(out.Message, out.ID, out.Conversation.Topic), metadata(out.ID))
+	options := append(content(out.Message, out.ID, threadTS(out.Conversation, out.Route)), metadata(out.ID))
 	channel, ts, err := a.api.PostMessageContext(ctx, to, options...)
-	return a.sent("chat.postMessage", channel, ts, err)
+	id, err := a.sent("chat.postMessage", channel, ts, err)
+	return a.pinPost(ctx, out, id, err)
 }
 
 func (a *adapter) whisper(ctx context.Context, channel, threadTS, user string, part thread.Message, id thread.Ref) (string, error) {
@@ -126,10 +127,19 @@ func (a *adapter) Check(ctx context.Context, out channels.Outbound) (string, err
 	if err != nil {
 		return "", a.classify("conversations.open", err)
 	}
+	in := threadTS(out.Conversation, out.Route)
+	id, err := a.search(ctx, self, channel, in, out)
+	if id == "" && err == nil && in != "" && isPost(out.Conversation) {
+		id, err = a.search(ctx, self, channel, "", out) // the first reply may have come since the attempt
+	}
+	return a.pinPost(ctx, out, id, err)
+}
+
+func (a *adapter) search(ctx context.Context, self *identity, channel, threadTS string, out channels.Outbound) (string, error) {
 	oldest := strconv.FormatInt(max(0, out.QueuedAt.Add(-clockSkew).Unix()), 10) + ".000000"
 	wanted := out.ID.String()
 	for cursor := ""; ; {
-		page, next, err := a.page(ctx, channel, out.Conversation.Topic, oldest, cursor)
+		page, next, err := a.page(ctx, channel, threadTS, oldest, cursor)
 		if err != nil {
 			return "", err
 		}

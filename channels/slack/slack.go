@@ -77,7 +77,7 @@ func (a *adapter) Traits() channels.Traits { return channels.Traits{Buttons: tru
 
 var addressForm = regexp.MustCompile(`^[UWCG][A-Z0-9]+$`)
 
-func (a *adapter) Open(ctx context.Context, address, _ string) (thread.Opened, error) {
+func (a *adapter) Open(ctx context.Context, address, topic string) (thread.Opened, error) {
 	id := strings.ToUpper(strings.TrimSpace(address))
 	if !addressForm.MatchString(id) {
 		return thread.Opened{}, permanent(fmt.Errorf("%.60q is not a Slack member id (U…) or channel id (C…)", address))
@@ -86,7 +86,10 @@ func (a *adapter) Open(ctx context.Context, address, _ string) (thread.Opened, e
 	if err != nil {
 		return thread.Opened{}, &channels.SendError{Kind: channels.Retry, Err: err}
 	}
-	return self.conversation(id, ""), nil
+	if isUser(id) {
+		return self.conversation(id, ""), nil
+	}
+	return self.conversation(id, postTopic+topic), nil
 }
 
 func isUser(id string) bool   { return strings.HasPrefix(id, "U") || strings.HasPrefix(id, "W") }

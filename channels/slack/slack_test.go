@@ -259,7 +259,7 @@ func TestOpen(t *testing.T) {
 	for address, want := range map[string]thread.Opened{
 		priya:     {Conversation: conversation(priya, ""), Private: true},
 		"u0priya": {Conversation: conversation(priya, ""), Private: true},
-		general:   {Conversation: conversation(general, "")},
+		general:   {Conversation: conversation(general, "post:topic")},
 	} {
 		if got, err := w.adapter.Open(t.Context(), " "+address, "topic"); err != nil || got != want {
 			t.Errorf("Open(%q) = %+v, %v", address, got, err)

@@ -116,8 +116,10 @@ func (h *host) Deliver(ctx context.Context, in channels.Inbound) (err error) {
 	switch missing := errors.Is(err, store.ErrNotFound); {
 	case errors.Is(err, errTooFast):
 		return refuse(err.Error())
-	case missing && (in.Joined || in.Thread != ""):
-		return refuse("the agent is not in this conversation")
+	case missing && in.Joined:
+		return channels.ErrNotJoined
+	case missing && in.Thread != "":
+		return refuse("the thread of the message that it answers is gone")
 	case missing && message.From.Unverified:
 		return refuse("the sender's address is not verified, and channels." + h.channel + ".allow doesn't list anyone")
 	case missing:

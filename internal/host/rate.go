@@ -22,7 +22,7 @@ type rate struct {
 	Recent []string `json:"recent"`
 }
 
-const recentKept = 8
+const recentKept = 32
 
 // pace delays a message that is past its sender's rate, and refuses one that would wait too long.
 func (h *host) pace(ctx context.Context, m *thread.HumanMessage, key string) error {

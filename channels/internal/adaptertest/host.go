@@ -113,6 +113,8 @@ func (h *Host) Deliver(ctx context.Context, in channels.Inbound) error {
 	}
 	keys, exists := h.threads[in.Thread]
 	switch {
+	case !exists && in.Joined:
+		return channels.ErrNotJoined
 	case !exists && mustExist:
 		return h.refuse(in, "the conversation has no thread")
 	case !exists && !admitted:

@@ -1,0 +1,49 @@
+package slack
+
+import (
+	"context"
+	"strings"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/thread"
+)
+
+// A conversation that we start in a channel has no thread_ts to be named after until its first message is posted.
+// So its topic is postTopic and a name of the loop's, and each of its top-level posts is pinned to that topic.
+const (
+	postTopic   = "post:"
+	routeThread = "thread"
+)
+
+func isPost(c thread.Conversation) bool { return strings.HasPrefix(c.Topic, postTopic) }
+
+// threadTS returns the thread that a conversation's messages go to, or "" for the top level.
+func threadTS(c thread.Conversation, route map[string]string) string {
+	if isPost(c) {
+		return route[routeThread]
+	}
+	return c.Topic
+}
+
+// pinPost lets replies to a message find its conversation. If that fails, the loop checks the send and so comes here again.
+func (a *adapter) pinPost(ctx context.Context, out channels.Outbound, id string, err error) (string, error) {
+	if err != nil || id == "" || !isPost(out.Conversation) {
+		return id, err
+	}
+	if _, err := a.host.Values().Pin(ctx, postTopic+id, []byte(out.Conversation.Topic), out.ID.Thread); err != nil {
+		return "", &channels.SendError{Kind: channels.Unknown, Err: err}
+	}
+	return id, nil
+}
+
+// followPost moves a reply to one of those posts into the post's conversation.
+func (a *adapter) followPost(ctx context.Context, self *identity, e *event, in *channels.Inbound) error {
+	if !e.inThread() || isDirect(e.Channel) || e.ParentUser != "" && e.ParentUser != self.User || a.joined.has(in.Opened.Conversation) {
+		return nil
+	}
+	topic, err := a.host.Values().Pinned(ctx, postTopic+providerID(e.Channel, e.ThreadTS))
+	if topic != nil {
+		in.Opened, in.Message.Route[routeThread] = self.conversation(e.Channel, string(topic)), e.ThreadTS
+	}
+	return err
+}
