@@ -1,0 +1,110 @@
+package evidence
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/thread"
+)
+
+// Context is a model's request at one point of a thread.
+type Context struct {
+	Thread thread.ID `json:"thread"`
+	At     int64     `json:"at"`
+	Agent  string    `json:"agent"`
+	Model  string    `json:"model"`
+	// StandIn says that the thread's responses are the stand-in's.
+	StandIn bool   `json:"stand_in"`
+	Sizes   []Size `json:"sizes"`
+	Bytes   int    `json:"bytes"`
+	// Usage is set if the event is a response, and is what was counted for the request that it answered.
+	Usage   *thread.Usage   `json:"usage,omitempty"`
+	Request json.RawMessage `json:"request"`
+
+	pieces []Piece
+}
+
+// Size is how much of a request one part takes.
+type Size struct {
+	Part  Part `json:"part"`
+	Count int  `json:"count"`
+	Bytes int  `json:"bytes"`
+}
+
+// ContextAt builds the request that follows an event, or that a model_response answered. A seq of zero means the next request.
+func ContextAt(ctx context.Context, agents *agent.Service, t Thread, at int64) (*Context, error) {
+	prompt, err := agents.Prompt(ctx, t.ID, t.Events, at)
+	if err != nil {
+		return nil, err
+	}
+	c := &Context{Thread: t.ID, At: at, Agent: prompt.Agent, Model: prompt.Model, Bytes: len(prompt.Body), Request: prompt.Body}
+	if at == 0 {
+		c.At = t.Events[len(t.Events)-1].Seq
+	} else if response, ok := t.After(at - 1)[0].Data.(*thread.ModelResponse); ok {
+		c.Usage = &response.Usage
+	}
+	if c.pieces, err = Split(prompt.Body); err != nil {
+		return nil, err
+	}
+	for _, part := range Parts {
+		size := Size{Part: part}
+		for _, piece := range c.pieces {
+			if piece.Part == part {
+				size.Count, size.Bytes = size.Count+1, size.Bytes+piece.Bytes
+			}
+		}
+		c.Sizes = append(c.Sizes, size)
+	}
+	return c, nil
+}
+
+// WriteText shows the request piece by piece.
+func (c *Context) WriteText(out io.Writer) {
+	var last Part
+	for _, piece := range c.pieces {
+		if piece.Part != last {
+			fmt.Fprintf(out, "── %s\n", piece.Part)
+		}
+		last = piece.Part
+		fmt.Fprintf(out, "%s\n\n", Indent("   ", piece.Shown))
+	}
+}
+
+// bytesPerToken is the usual figure for English. No tokenizer fits every model.
+const bytesPerToken = 4
+
+// WriteSizes shows how much of the request each part takes.
+func (c *Context) WriteSizes(out io.Writer) {
+	fmt.Fprintf(out, "Thread %s at event %d, for the agent %s and the model %s\n\n", c.Thread, c.At, c.Agent, c.Model)
+	table := NewTable(out)
+	fmt.Fprintln(table, "PART\tCOUNT\tBYTES\t~TOKENS\tSHARE")
+	row := func(name Part, count string, bytes int) {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%.0f%%\n", name, count, bytes, bytes/bytesPerToken, 100*float64(bytes)/float64(c.Bytes))
+	}
+	rest := c.Bytes
+	for _, size := range c.Sizes {
+		row(size.Part, fmt.Sprint(size.Count), size.Bytes)
+		rest -= size.Bytes
+	}
+	row("settings and framing", "", rest)
+	row("total", "", c.Bytes)
+	_ = table.Flush()
+	if c.Usage != nil {
+		fmt.Fprintf(out, "\nThe stored response counted %d input tokens.\n", c.Usage.Input)
+	}
+	WriteNotice(out, c.StandIn)
+}
+
+// NewTable aligns columns that tabs separate.
+func NewTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
+
+// WriteNotice ends a report that a stand-in had a part in.
+func WriteNotice(out io.Writer, standIn bool) {
+	if standIn {
+		fmt.Fprintf(out, "\n%s\n", StandInNotice)
+	}
+}

@@ -1,0 +1,190 @@
+package evidence
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/thread"
+)
+
+// Verdict says how a new decision compares with the stored one.
+type Verdict string
+
+// The verdicts on a decision.
+const (
+	Same Verdict = "same"
+	// Reworded decisions differ only in the words of a message to people.
+	Reworded  Verdict = "reworded"
+	Different Verdict = "different"
+	Failed    Verdict = "failed"
+)
+
+// Decision is one stored response, beside the one that is given now.
+type Decision struct {
+	Thread  thread.ID    `json:"thread"`
+	Seq     int64        `json:"seq"`
+	Verdict Verdict      `json:"verdict"`
+	After   string       `json:"after"` // the latest thing that a person or a trigger had said
+	Was     []Call       `json:"was"`
+	Now     []Call       `json:"now"`
+	Usage   thread.Usage `json:"usage"`
+	Error   string       `json:"error,omitempty"`
+}
+
+// Replay is every decision of some threads, made again.
+type Replay struct {
+	StandIn   bool       `json:"stand_in"`
+	Decisions []Decision `json:"decisions"`
+}
+
+// RunReplay asks the model at each decision. Each question holds the stored history, so one difference doesn't cause the next.
+func RunReplay(ctx context.Context, agents *agent.Service, hide *Redactor, threads []Thread, parallel int, progress func(done, total int)) (*Replay, error) {
+	replay := &Replay{Decisions: []Decision{}}
+	byID := map[thread.ID]Thread{}
+	for _, t := range threads {
+		byID[t.ID] = t
+		for _, step := range t.Steps() {
+			replay.Decisions = append(replay.Decisions, Decision{
+				Thread: t.ID, Seq: step.Seq, After: hide.Text(lastSaid(t, step.Response.Through)), Was: Calls(step.Response),
+			})
+		}
+	}
+	err := Each(ctx, replay.Decisions, parallel, progress, func(d *Decision) {
+		var response *thread.ModelResponse
+		prompt, err := agents.Prompt(ctx, d.Thread, byID[d.Thread].Events, d.Seq)
+		if err == nil {
+			response, err = agents.Ask(ctx, prompt)
+		}
+		if err != nil {
+			d.Verdict, d.Error = Failed, hide.Text(err.Error())
+			return
+		}
+		d.Now, d.Usage = Calls(response), response.Usage
+		d.Verdict = compare(d.Was, d.Now)
+	})
+	return replay, err
+}
+
+// Each works on items side by side, and reports progress from one goroutine at a time. It stops early if ctx ends.
+func Each[T any](ctx context.Context, items []T, parallel int, progress func(done, total int), work func(*T)) error {
+	var group errgroup.Group
+	group.SetLimit(max(parallel, 1))
+	done := make(chan int, 1)
+	done <- 0
+	progress(0, len(items))
+	for i := 0; i < len(items) && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			work(&items[i])
+			n := <-done + 1
+			progress(n, len(items))
+			done <- n
+			return nil
+		})
+	}
+	_ = group.Wait() // work has no error
+	return ctx.Err()
+}
+
+func lastSaid(t Thread, through int64) (text string) {
+	for _, e := range t.Events[:len(t.Events)-len(t.After(through))] {
+		switch data := e.Data.(type) {
+		case *thread.HumanMessage:
+			if data.Text != "" {
+				text = data.From.Label() + ": " + data.Text
+			}
+		case *thread.Trigger:
+			text = "trigger " + data.Name + ": " + data.Text
+		case *thread.ReminderDue:
+			text = "reminder: " + data.Message
+		}
+	}
+	return text
+}
+
+// compare ignores order, since one response's calls are independent.
+func compare(was, now []Call) Verdict {
+	switch {
+	case slices.Equal(spell(was, Call.String), spell(now, Call.String)):
+		return Same
+	case slices.Equal(spell(was, withoutWords), spell(now, withoutWords)):
+		return Reworded
+	}
+	return Different
+}
+
+func spell(calls []Call, as func(Call) string) []string {
+	lines := make([]string, len(calls))
+	for i, call := range calls {
+		lines[i] = as(call)
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// withoutWords keeps whether there was a message, since saying nothing is another decision.
+func withoutWords(c Call) string {
+	value, _ := Decode(c.Arguments)
+	arguments, ok := value.(map[string]any)
+	if c.Acts() || !ok {
+		return c.String()
+	}
+	speech := c.Speech()
+	arguments["message"], arguments["wait"] = speech.Message != "", speech.Asks()
+	return c.Tool + " " + JSON(arguments)
+}
+
+// Count returns how many decisions have a verdict.
+func (r *Replay) Count(verdict Verdict) (n int) {
+	for _, d := range r.Decisions {
+		if d.Verdict == verdict {
+			n++
+		}
+	}
+	return n
+}
+
+// WriteText shows the decisions that differ, or with all, every one.
+func (r *Replay) WriteText(out io.Writer, all bool) {
+	tokens := 0
+	for _, d := range r.Decisions {
+		if tokens += d.Usage.Tokens(); !all && (d.Verdict == Same || d.Verdict == Reworded) {
+			continue
+		}
+		fmt.Fprintf(out, "%s at %d: %s\n%s\n", d.Thread, d.Seq, d.Verdict, Indent("    > ", Clip(d.After, 200)))
+		if d.Verdict == Failed {
+			fmt.Fprintf(out, "%s\n\n", Indent("    ", d.Error))
+			continue
+		}
+		added := spell(d.Now, Call.String)
+		for _, line := range spell(d.Was, Call.String) {
+			mark := "  - "
+			if i := slices.Index(added, line); i >= 0 {
+				mark, added = "    ", slices.Delete(added, i, i+1)
+			}
+			fmt.Fprintln(out, Indent(mark, line))
+		}
+		if len(d.Now) == 0 {
+			added = []string{"(an empty or cut-off response)"}
+		}
+		for _, line := range added {
+			fmt.Fprintln(out, Indent("  + ", line))
+		}
+		fmt.Fprintln(out)
+	}
+	fmt.Fprintf(out, "%d decisions: %d same, %d reworded, %d different, %d failed. %d tokens. Nothing was sent or run.\n",
+		len(r.Decisions), r.Count(Same), r.Count(Reworded), r.Count(Different), r.Count(Failed), tokens)
+	WriteNotice(out, r.StandIn)
+}
+
+// Clip shortens text to a number of characters.
+func Clip(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit]) + "…"
+	}
+	return text
+}

@@ -1,0 +1,208 @@
+package evidence
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/gateway/gateway/thread"
+)
+
+// The intents with which a model talks rather than acts.
+const (
+	Done         = "done"
+	ContactHuman = "contact_human"
+)
+
+// Thread is a thread's events, all that are still stored.
+type Thread struct {
+	ID     thread.ID
+	Events []thread.Event
+}
+
+// Opened returns how the thread began.
+func (t Thread) Opened() thread.Opened {
+	if len(t.Events) > 0 {
+		if opened, ok := t.Events[0].Data.(*thread.Opened); ok {
+			return *opened
+		}
+	}
+	return thread.Opened{}
+}
+
+// Step is one decision of a model that was acted on.
+type Step struct {
+	thread.Event
+	Response *thread.ModelResponse
+	Calls    []Call
+}
+
+// Call is one intent, and what came of it.
+type Call struct {
+	Tool string `json:"tool"`
+	// Arguments is JSON with its keys in order, or else the text that the model wrote.
+	Arguments string `json:"arguments"`
+	// Failure is the error that ended it, if one did.
+	Failure string `json:"failure,omitempty"`
+	// Refused says that it failed before anything ran, as an unknown tool or bad arguments do.
+	Refused bool `json:"refused,omitempty"`
+	// Repeated marks an action that its run has already taken, with the same arguments.
+	Repeated bool `json:"repeated,omitempty"`
+}
+
+func (c Call) String() string { return c.Tool + " " + c.Arguments }
+
+// Acts reports whether the call does something other than talk.
+func (c Call) Acts() bool { return c.Tool != Done && c.Tool != ContactHuman }
+
+// Speech is what a call says to people.
+type Speech struct {
+	Message string `json:"message"`
+	Wait    string `json:"wait"`
+	To      string `json:"to"`
+}
+
+// Asks reports whether it waits for an answer.
+func (s Speech) Asks() bool { return s.Wait != "" && s.Wait != "none" }
+
+// Speech is empty for a call that says nothing.
+func (c Call) Speech() (s Speech) {
+	if !c.Acts() && !c.Refused {
+		_ = json.Unmarshal([]byte(c.Arguments), &s) // arguments that can't be read say nothing
+	}
+	return s
+}
+
+// Calls returns a response's intents. Plain text counts as done, as it does in the loop.
+func Calls(r *thread.ModelResponse) (calls []Call) {
+	if r.CutOff {
+		return nil
+	}
+	for _, intent := range r.Intents {
+		calls = append(calls, Call{Tool: intent.Name, Arguments: Canonical(intent.Arguments)})
+	}
+	if text := strings.TrimSpace(r.Text); calls == nil && text != "" {
+		calls = []Call{{Tool: Done, Arguments: JSON(map[string]string{"message": text})}}
+	}
+	return calls
+}
+
+// Steps returns a thread's decisions, oldest first. A fork's are only those made since it forked.
+func (t Thread) Steps() (steps []Step) {
+	failures, started := map[string]string{}, map[string]bool{}
+	for _, e := range t.Events {
+		switch data := e.Data.(type) {
+		case *thread.Error:
+			failures[data.Call] = data.Message
+		case *thread.ToolStarted:
+			started[data.Call] = true
+		case *thread.ContactStarted:
+			started[data.Call] = true
+		case *thread.ApprovalRequested:
+			started[data.Call] = true
+		}
+	}
+	taken := map[string]bool{}
+	for _, e := range t.Own() {
+		r, ok := e.Data.(*thread.ModelResponse)
+		if !ok || r.SetAside {
+			continue
+		}
+		if r.Step <= 1 {
+			clear(taken)
+		}
+		calls := Calls(r)
+		for i := range min(len(calls), len(r.Intents)) {
+			c, id := &calls[i], r.Intents[i].ID
+			c.Failure, c.Repeated = failures[id], c.Acts() && taken[c.String()]
+			c.Refused, taken[c.String()] = c.Failure != "" && !started[id], true
+		}
+		steps = append(steps, Step{e, r, calls})
+	}
+	return steps
+}
+
+// Own returns the events that happened in this thread, without those that a fork copied.
+func (t Thread) Own() []thread.Event { return t.After(t.Opened().ForkOf.Seq) }
+
+// After returns the events that follow a seq.
+func (t Thread) After(seq int64) []thread.Event {
+	i, _ := slices.BinarySearchFunc(t.Events, seq+1, func(e thread.Event, seq int64) int { return cmp.Compare(e.Seq, seq) })
+	return t.Events[i:]
+}
+
+// Decode reads JSON. Whole numbers are int64, so that a long id keeps its digits, and others are float64.
+func Decode(text string) (value any, ok bool) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
+		return nil, false
+	}
+	return mapLeaves(value, func(leaf any) any {
+		number, ok := leaf.(json.Number)
+		if !ok {
+			return leaf
+		}
+		if whole, err := number.Int64(); err == nil {
+			return whole
+		}
+		if fraction, err := number.Float64(); err == nil {
+			return fraction
+		}
+		return leaf
+	}), true
+}
+
+// mapLeaves changes, in place, each value of decoded JSON that is neither an object nor a list.
+func mapLeaves(value any, change func(any) any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		for key := range v {
+			v[key] = mapLeaves(v[key], change)
+		}
+	case []any:
+		for i := range v {
+			v[i] = mapLeaves(v[i], change)
+		}
+	default:
+		return change(value)
+	}
+	return value
+}
+
+// Canonical spells equal arguments alike.
+func Canonical(arguments string) string {
+	if value, ok := Decode(cmp.Or(strings.TrimSpace(arguments), "{}")); ok {
+		return JSON(value)
+	}
+	return arguments
+}
+
+// JSON writes a value on one line, for people and models, who have no use for HTML escapes.
+func JSON(value any) string {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return "(" + err.Error() + ")"
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// Printable keeps what people, tools and models wrote from steering a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// Indent makes text printable, and starts each of its lines with a prefix.
+func Indent(prefix, text string) string {
+	return prefix + strings.ReplaceAll(Printable(strings.TrimRight(text, "\n")), "\n", "\n"+prefix)
+}
