@@ -63,7 +63,11 @@ func (s *Sandbox) load(path string, o Options) (*config.Config, error) {
 	overlay["people"] = defaults["people"]
 	// What is wrong with the file is for LoadWith to say, which does it better.
 	text, _ := os.ReadFile(path)
-	if file, _ := readSections(text); strings.Contains(string(file["tools"]), toolsVariable) {
+	file, _ := readSections(text)
+	if o.KeepModels && file["models"] != nil {
+		delete(overlay, "models")
+	}
+	if strings.Contains(string(file["tools"]), toolsVariable) {
 		overlay["tools"] = file["tools"]
 	}
 	if o.Overlay != "" {
@@ -103,10 +107,8 @@ func (s *Sandbox) surroundings(o Options) (sections, error) {
 		Store:    config.Store{URL: config.Secret(cmp.Or(o.StoreURL, "file:"+filepath.Join(s.Dir, "threads.db"))), Lease: config.Duration(o.Lease)},
 		Channels: config.Channels{Slack: &slack, Email: &email, SMS: &sms},
 	}
-	if !o.KeepModels {
-		model := cmp.Or(o.RealModel, &config.Model{BaseURL: s.Model.URL(), Name: standin.Name})
-		world.Models = map[string]config.Model{"default": *model}
-	}
+	model := cmp.Or(o.RealModel, &config.Model{BaseURL: s.Model.URL(), Name: standin.Name})
+	world.Models = map[string]config.Model{"default": *model}
 	all := encoder{}.fields(reflect.ValueOf(world))
 	// A sandbox's traces don't belong in the real collector, and its people write faster than real ones.
 	all["telemetry"] = object{}

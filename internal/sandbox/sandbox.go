@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -36,7 +37,7 @@ type Options struct {
 	Listen, AdminListen string
 	// Model answers in place of the script.
 	Model standin.Func
-	// RealModel takes the stand-in's place in the configuration. KeepModels leaves the file's own there instead.
+	// RealModel takes the stand-in's place in the configuration. KeepModels leaves the file's own, if it has any.
 	RealModel  *config.Model
 	KeepModels bool
 
@@ -53,6 +54,8 @@ type Sandbox struct {
 	Mail   *fakemail.Server
 	Model  *standin.Server
 	Tools  *Tools
+	// Script is the demo.yaml beside the configuration, or an empty one.
+	Script *standin.Script
 	// Gateway is the first replica. It isn't running until it is started.
 	Gateway *Gateway
 	// Config is that replica's. It may be changed before a start, and before a replica is added.
@@ -90,6 +93,9 @@ func (s *Sandbox) start(o Options) (err error) {
 	if err != nil {
 		return err
 	}
+	if s.Script, err = standin.LoadScript(filepath.Join(filepath.Dir(path), "demo.yaml")); err != nil {
+		return ConfigError{err}
+	}
 	if err := s.startServers(o); err != nil {
 		return err
 	}
@@ -120,13 +126,13 @@ func (s *Sandbox) startServers(o Options) (err error) {
 	}
 	s.closers = append(s.closers, func() { _ = s.Mail.Close() })
 	if o.Model == nil {
-		o.Model = standin.Echo
+		o.Model = s.Script.Respond
 	}
 	if s.Model, err = standin.Start(o.Model); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.Model.Close)
-	s.Tools, err = startTools(func(context.Context, ToolCall) (string, error) { return `{"ok":true}`, nil })
+	s.Tools, err = startTools(func(_ context.Context, call ToolCall) (string, error) { return s.Script.Tool(call.Name, call.Args) })
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ const (
 	KindError    = "error"
 	// KindIntent is the model's own step. A plain reply is an intent whose tool is done.
 	KindIntent = "intent"
+	// KindNarration is text beside the intents that follow it.
+	KindNarration = "narration"
 	// KindWaiting is the placeholder result of a call that still waits.
 	KindWaiting = "waiting"
 )
@@ -43,6 +45,8 @@ func (r Request) Items() []Item {
 		case "assistant":
 			if len(m.Calls) == 0 {
 				items = append(items, Item{Kind: KindIntent, Tool: "done", Text: m.Text})
+			} else if m.Text != "" {
+				items = append(items, Item{Kind: KindNarration, Text: m.Text})
 			}
 			for _, call := range m.Calls {
 				calls[call.ID] = call
