@@ -127,8 +127,6 @@ func Run(ctx context.Context, cfg *config.Config, options ...Option) error {
 	return nil
 }
 
-func adminHandler(_ *host.Hosts, metrics *telemetry.Telemetry) http.Handler { return metrics.Handler() }
-
 // assemble builds the parts that the channels and the admin port share.
 func assemble(cfg *config.Config, o options) (_ *host.Hosts, metrics *telemetry.Telemetry, err error) {
 	h := &host.Hosts{Config: cfg, People: people.New(cfg.People), Health: &host.Health{}, Log: o.logger}

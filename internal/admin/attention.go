@@ -1,0 +1,177 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/host"
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
+)
+
+const (
+	// troubleLasts matches how long a worker flags a thread for.
+	troubleLasts = 7 * 24 * time.Hour
+	maxAttention = 200
+)
+
+// Wait is an approval or a question that a thread is waiting on.
+type Wait struct {
+	Seq int64 `json:"seq"`
+	// Kind is approval or question.
+	Kind string `json:"kind"`
+	Tool string `json:"tool,omitempty"`
+	// Text is the start of the call's arguments, or of the question.
+	Text string `json:"text"`
+	// Who may settle it. It is empty for a question to the thread's own conversation.
+	Who      []string  `json:"who"`
+	Since    time.Time `json:"since"`
+	Deadline time.Time `json:"deadline,omitzero"`
+}
+
+// Trouble is a send or a tool that needs an operator's look.
+type Trouble struct {
+	Seq int64     `json:"seq"`
+	At  time.Time `json:"at"`
+	// Kind is failed_send, delayed_send or unknown_outcome.
+	Kind string `json:"kind"`
+	// Text is the start of the message, or the name of the tool.
+	Text   string `json:"text"`
+	Reason string `json:"reason"`
+	// Retry is the seq of the message, if it can be sent again.
+	Retry int64 `json:"retry,omitempty"`
+}
+
+// Attention is everything that an operator should look at.
+type Attention struct {
+	Threads []Thread `json:"threads"`
+	// More says that older threads need attention too.
+	More bool `json:"more"`
+	// Health has each part of a channel, and each MCP server, as this replica sees it.
+	Health   []Part         `json:"health"`
+	Refusals []host.Refusal `json:"refusals"`
+}
+
+// Part is one connection to the outside.
+type Part struct {
+	Name string `json:"name"`
+	// Problem is empty while the part is well.
+	Problem string    `json:"problem,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+}
+
+func (a api) attention(w http.ResponseWriter, r *http.Request) error {
+	threads, more, err := a.flagged(r.Context())
+	if err != nil {
+		return err
+	}
+	refusals, err := a.Journal.Recent(r.Context())
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, Attention{Threads: threads, More: more, Health: a.health(), Refusals: append([]host.Refusal{}, refusals...)})
+}
+
+// flagged reads past the threads whose trouble has been dealt with, which keep their flag for a while.
+func (a api) flagged(ctx context.Context) (threads []Thread, more bool, err error) {
+	threads = []Thread{}
+	query := store.Query{Flagged: true, Limit: scanPage}
+	for scanned := 0; scanned < maxScan && len(threads) < maxAttention; scanned += scanPage {
+		page, err := a.Store.List(ctx, query)
+		if err != nil {
+			return nil, false, err
+		}
+		read, err := readAll(ctx, page.Threads, func(ctx context.Context, t store.Listed) (Thread, error) { return a.read(ctx, t.ID) })
+		if err != nil {
+			return nil, false, err
+		}
+		threads = append(threads, slices.DeleteFunc(read, func(t Thread) bool {
+			return t.Status != thread.StatusPaused && len(t.Waits)+len(t.Troubles) == 0
+		})...)
+		if query.Cursor = page.Next; page.Next == "" {
+			return threads, false, nil
+		}
+	}
+	return threads, true, nil
+}
+
+func (a api) health() []Part {
+	parts := []Part{}
+	for _, p := range a.Health.Parts() {
+		parts = append(parts, Part{p.Channel + "." + p.Part, p.Problem, p.Since})
+	}
+	servers := a.Agents.Health()
+	for _, name := range sortedKeys(servers) {
+		part := Part{Name: "mcp." + name}
+		if problem := servers[name]; problem != nil {
+			part.Problem = a.Scrub.Secrets(problem.Error())
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+func waits(events []thread.Event) []Wait {
+	all := []Wait{}
+	for _, e := range events {
+		w := Wait{Seq: e.Seq, Since: e.At, Who: []string{}}
+		switch data := e.Data.(type) {
+		case *thread.ApprovalRequested:
+			w.Kind, w.Tool, w.Text, w.Deadline = "approval", data.Tool, clip(string(data.Arguments), 300), data.Deadline
+			w.Who = append(w.Who, data.By...)
+		case *thread.ContactStarted:
+			w.Kind, w.Text, w.Deadline = "question", clip(data.Message.Text, 300), data.Deadline
+			for _, r := range data.Recipients {
+				w.Who = append(w.Who, r.Name)
+			}
+		}
+		all = append(all, w)
+	}
+	return all
+}
+
+func troubles(events []thread.Event, view agent.View, now time.Time) []Trouble {
+	all := []Trouble{}
+	settled := map[int64]bool{} // messages that a later event speaks for
+	for _, e := range slices.Backward(events) {
+		if now.Sub(e.At) > troubleLasts {
+			break
+		}
+		t := Trouble{Seq: e.Seq, At: e.At}
+		var message int64
+		switch data := e.Data.(type) {
+		case *thread.RetryRequested:
+			settled[data.Message] = true
+		case *thread.MessageFailed:
+			t.Kind, t.Reason, message, t.Retry = "failed_send", data.Reason, data.Message, data.Message
+			if data.To != "" {
+				t.Text = "A message to " + data.To
+			}
+		case *thread.MessageDeferred:
+			if view.Unsent(data.Message) {
+				t.Kind, t.Reason, message = "delayed_send", data.Reason, data.Message
+			}
+		case *thread.ToolResult:
+			if data.Unknown && e.Seq > view.Opened.ForkOf.Seq {
+				t.Kind, t.Text, t.Reason = "unknown_outcome", data.Tool, data.Result
+			}
+		}
+		if t.Kind == "" || settled[message] {
+			continue
+		}
+		settled[message] = message != 0
+		if queued := at[*thread.MessageQueued](events, message); queued != nil {
+			if t.Text = cmp.Or(wording(queued.Message), t.Text); !retryable(queued) {
+				t.Retry = 0
+			}
+		}
+		t.Text, t.Reason = clip(t.Text, 160), clip(t.Reason, 300)
+		all = append(all, t)
+	}
+	slices.Reverse(all)
+	return all
+}

@@ -1,0 +1,110 @@
+package admin
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const sessionLasts = 12 * time.Hour
+
+// guard admits the admin token, and the sessions that browsers trade it for.
+//
+// A session is signed with the token and stored nowhere, so every replica honours it and a new token ends it.
+type guard struct {
+	token  string
+	cookie string
+	origin *http.CrossOriginProtection
+}
+
+func newGuard(token string) guard {
+	g := guard{token: token, origin: http.NewCrossOriginProtection()}
+	// Cookies ignore ports, and two gateways that are forwarded to one machine mustn't log each other out.
+	g.cookie = "gateway_" + g.sign("cookie", "")[:4]
+	return g
+}
+
+func (g guard) sign(purpose, text string) string {
+	mac := hmac.New(sha256.New, []byte(g.token))
+	mac.Write([]byte(purpose + ":" + text))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+func (g guard) signed(purpose, text, signature string) bool {
+	return hmac.Equal([]byte(g.sign(purpose, text)), []byte(signature))
+}
+
+func (g guard) admit(r *http.Request) error {
+	if header := r.Header.Get("Authorization"); header != "" {
+		// Another scheme is a proxy's own login, and leaves it to the cookie.
+		if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
+			return g.admitToken(strings.TrimSpace(token))
+		}
+	}
+	cookie, err := r.Cookie(g.cookie)
+	if err != nil {
+		return refuse(http.StatusUnauthorized, "send admin.token in the header Authorization: Bearer TOKEN")
+	}
+	if !g.current(cookie.Value) {
+		return refuse(http.StatusUnauthorized, "the session has ended; log in again")
+	}
+	if r.Method == http.MethodGet || r.Method == http.MethodHead {
+		return nil
+	}
+	// SameSite counts another port of this host as the same site, so it isn't enough.
+	if g.origin.Check(r) != nil || !g.signed("csrf", cookie.Value, r.Header.Get("X-CSRF-Token")) {
+		return refuse(http.StatusForbidden, "a session changes things only from the console's own origin, with its X-CSRF-Token")
+	}
+	return nil
+}
+
+func (g guard) admitToken(token string) error {
+	// Comparing signatures hides the token's length too.
+	if g.token == "" || !g.signed("token", token, g.sign("token", g.token)) {
+		return refuse(http.StatusUnauthorized, "that is not this gateway's admin token")
+	}
+	return nil
+}
+
+// current reports whether a cookie, "<expiry>-<nonce>.<signature>", is ours and unexpired.
+func (g guard) current(cookie string) bool {
+	claim, signature, _ := strings.Cut(cookie, ".")
+	expiry, _, _ := strings.Cut(claim, "-")
+	seconds, err := strconv.ParseInt(expiry, 10, 64)
+	return err == nil && g.signed("session", claim, signature) && time.Now().Unix() < seconds
+}
+
+func (g guard) session(expiry time.Time) string {
+	claim := strconv.FormatInt(expiry.Unix(), 10) + "-" + rand.Text()
+	return claim + "." + g.sign("session", claim)
+}
+
+func (g guard) logIn(w http.ResponseWriter, r *http.Request) error {
+	// A session mustn't renew itself.
+	_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if err := g.admitToken(strings.TrimSpace(token)); err != nil {
+		return err
+	}
+	session := g.session(time.Now().Add(sessionLasts))
+	g.setCookie(w, r, session, int(sessionLasts.Seconds()))
+	return reply(w, http.StatusOK, map[string]string{"csrf_token": g.sign("csrf", session)})
+}
+
+func (g guard) logOut(w http.ResponseWriter, r *http.Request) error {
+	g.setCookie(w, r, "", -1)
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (g guard) setCookie(w http.ResponseWriter, r *http.Request, value string, maxAge int) {
+	http.SetCookie(w, &http.Cookie{
+		Name: g.cookie, Value: value, Path: "/v1/", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		// The port itself speaks plain HTTP, and a browser's Origin tells of a proxy that doesn't.
+		Secure: strings.HasPrefix(r.Header.Get("Origin"), "https://"),
+	})
+}

@@ -1,0 +1,131 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
+)
+
+const (
+	// A stream polls, since the thread's worker may be on any replica.
+	pollEvery = 150 * time.Millisecond
+	// heartbeat keeps proxies from closing a quiet stream.
+	heartbeat    = 15 * time.Second
+	writeTimeout = 30 * time.Second
+	streamBatch  = 500
+)
+
+// stream sends a thread's events as server-sent events, and after each batch a "thread" event with what they come to.
+func (a api) stream(w http.ResponseWriter, r *http.Request) error {
+	id, idErr := threadID(r)
+	after, afterErr := number("after", cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after")))
+	if err := cmp.Or(idErr, afterErr); err != nil {
+		return err
+	}
+	t, err := a.read(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
+	if r.Method == http.MethodHead {
+		return nil
+	}
+	s := &follower{api: a, w: w, sent: after}
+	// Whatever else ends the stream, the caller reconnects, and learns of it then.
+	if errors.Is(s.follow(r.Context(), t), store.ErrNotFound) {
+		_ = s.write("event: deleted\ndata: {}\n\n")
+	}
+	return nil
+}
+
+type follower struct {
+	api
+	w http.ResponseWriter
+	// sent is the last seq that the caller has.
+	sent  int64
+	wrote time.Time
+}
+
+func (s *follower) follow(ctx context.Context, t Thread) (err error) {
+	for err = s.write("retry: 1000\n\n"); err == nil; {
+		if err = s.catchUp(ctx, t); err == nil {
+			t, err = s.await(ctx, t)
+		}
+	}
+	return err
+}
+
+// catchUp sends the events that t was read from, and then t.
+func (s *follower) catchUp(ctx context.Context, t Thread) error {
+	for s.sent < t.Seq {
+		events, err := s.Store.Events(ctx, t.ID, s.sent, streamBatch)
+		if err != nil {
+			return err
+		}
+		if len(events) == 0 || events[0].Seq > t.Seq {
+			break // retention was quicker
+		}
+		if err := s.send(events, t.Seq); err != nil {
+			return err
+		}
+	}
+	text, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	return s.write(fmt.Sprintf("event: thread\ndata: %s\n\n", text))
+}
+
+func (s *follower) send(events []thread.Event, through int64) error {
+	var frames []byte
+	for _, e := range events {
+		if e.Seq > through {
+			break
+		}
+		text, err := json.Marshal(shown(e))
+		if err != nil {
+			return err
+		}
+		frames, s.sent = fmt.Appendf(frames, "id: %d\ndata: %s\n\n", e.Seq, text), e.Seq
+	}
+	return s.write(string(frames))
+}
+
+// await returns the thread once it has changed.
+func (s *follower) await(ctx context.Context, t Thread) (Thread, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return t, ctx.Err()
+		case <-time.After(pollEvery):
+		}
+		news, err := s.Store.Events(ctx, t.ID, t.Seq, 1)
+		if len(news) > 0 {
+			return s.read(ctx, t.ID)
+		}
+		if err == nil && time.Since(s.wrote) > heartbeat {
+			err = s.write(":\n\n")
+		}
+		if err != nil {
+			return t, err
+		}
+	}
+}
+
+func (s *follower) write(frames string) error {
+	s.wrote = time.Now()
+	control := http.NewResponseController(s.w)
+	_ = control.SetWriteDeadline(s.wrote.Add(writeTimeout)) // a writer without deadlines still streams
+	if _, err := fmt.Fprint(s.w, frames); err != nil {
+		return err
+	}
+	return control.Flush()
+}
