@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"time"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // Format is the newest thread format that this build can work on.
@@ -48,7 +50,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	}{e.Seq, e.At, e.Data.Type(), e.Data})
 }
 
-// UnmarshalJSON reads an event of any type, known or not.
+// UnmarshalJSON reads an event of any type, known or not. Each turn reads a whole thread, hence the faster decoder.
 func (e *Event) UnmarshalJSON(text []byte) error {
 	var outer struct {
 		Seq  int64           `json:"seq"`
@@ -56,7 +58,7 @@ func (e *Event) UnmarshalJSON(text []byte) error {
 		Type string          `json:"type"`
 		Data json.RawMessage `json:"data"`
 	}
-	if err := json.Unmarshal(text, &outer); err != nil {
+	if err := fastjson.Unmarshal(text, &outer); err != nil {
 		return err
 	}
 	e.Seq, e.At = outer.Seq, outer.At
@@ -66,7 +68,7 @@ func (e *Event) UnmarshalJSON(text []byte) error {
 		return nil
 	}
 	e.Data = empty()
-	if err := json.Unmarshal(outer.Data, e.Data); err != nil {
+	if err := fastjson.Unmarshal(outer.Data, e.Data); err != nil {
 		return fmt.Errorf("read %s: %w", outer.Type, err)
 	}
 	return nil

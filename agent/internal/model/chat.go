@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	openai "github.com/sashabaranov/go-openai"
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/gateway/gateway/thread"
 )
@@ -48,10 +49,6 @@ func (e *endpoint) chat(ctx context.Context, x *exchange, r Request) (*thread.Mo
 	if e.Temperature != nil {
 		request.Temperature = float32(*e.Temperature)
 	}
-	for _, tool := range r.Tools {
-		request.Tools = append(request.Tools, openai.Tool{Type: openai.ToolTypeFunction,
-			Function: &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.schema()}})
-	}
 	request.Messages = make([]openai.ChatCompletionMessage, len(r.Messages))
 	extended := map[int]extendedMessage{}
 	for i, m := range r.Messages {
@@ -61,13 +58,13 @@ func (e *endpoint) chat(ctx context.Context, x *exchange, r Request) (*thread.Mo
 			extended[i] = message
 		}
 	}
-	// The library also leaves out a temperature of 0.
-	if len(extended) > 0 || (e.Temperature != nil && *e.Temperature == 0) {
-		var err error
-		if x.body, err = e.extendedBody(request, extended); err != nil {
-			return nil, err
-		}
-		request.Messages = nil
+	body, err := e.extendedBody(request, extended)
+	if err != nil {
+		return nil, err
+	}
+	x.body, request.Messages = withTools(body, r.Tools), nil
+	if len(r.Tools) > 0 {
+		request.Tools = []openai.Tool{{Type: openai.ToolTypeFunction}} // the library knows which models refuse any
 	}
 	completion, err := e.library(x).CreateChatCompletion(ctx, request)
 	if err != nil {
@@ -127,6 +124,28 @@ func (e *endpoint) extend(m openai.ChatCompletionMessage, reasoning string, data
 	return message, true
 }
 
+// withTools adds tools to an encoded request. Their schemas are JSON already, and the library would scan each three times,
+// which was a tenth of a turn's CPU.
+func withTools(body []byte, tools []Tool) []byte {
+	if len(tools) == 0 {
+		return body
+	}
+	size := len(body)
+	for _, tool := range tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.schema()) + 100
+	}
+	out := append(append(make([]byte, 0, size), body[:len(body)-1]...), `,"tools":[`...)
+	for _, tool := range tools {
+		out = fastjson.AppendEscape(append(out, `{"type":"function","function":{"name":`...), tool.Name, fastjson.EscapeHTML)
+		if tool.Description != "" {
+			out = fastjson.AppendEscape(append(out, `,"description":`...), tool.Description, fastjson.EscapeHTML)
+		}
+		out = append(append(append(out, `,"parameters":`...), tool.schema()...), `}},`...)
+	}
+	return append(out[:len(out)-1], `]}`...)
+}
+
+// extendedBody also keeps a temperature of 0, which the library leaves out.
 func (e *endpoint) extendedBody(request openai.ChatCompletionRequest, extended map[int]extendedMessage) ([]byte, error) {
 	messages := make([]any, len(request.Messages))
 	for i, plain := range request.Messages {

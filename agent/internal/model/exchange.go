@@ -28,6 +28,7 @@ var sharedTransport = &http.Transport{
 	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 	TLSHandshakeTimeout: 10 * time.Second,
 	MaxIdleConnsPerHost: 1024,
+	WriteBufferSize:     8 << 10, // a short conversation with its tools, in one write
 	IdleConnTimeout:     90 * time.Second,
 }
 
