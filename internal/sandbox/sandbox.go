@@ -152,3 +152,11 @@ func (s *Sandbox) Close() (err error) {
 	}
 	return err
 }
+
+// OnChange calls changed whenever what people see on any channel changes, until stop is called. It must not block.
+func (s *Sandbox) OnChange(changed func()) (stop func()) {
+	slack := s.Slack.OnChange(changed)
+	sms := s.Twilio.Watch(func(faketwilio.Message) { changed() })
+	mail := s.Mail.Watch(func(fakemail.Mail) { changed() })
+	return func() { slack(); sms(); mail() }
+}

@@ -24,6 +24,7 @@ type scope struct {
 	Args   map[string]any    `expr:"args"`
 	Result any               `expr:"result"`
 
+	Cause   string `expr:"cause"`
 	From    string `expr:"from"`
 	Person  string `expr:"person"`
 	Channel string `expr:"channel"`
@@ -75,10 +76,13 @@ func read(items []Item, tools []Tool) (s scope, cues []Item) {
 			}
 		case KindMessage:
 			s.From, s.Person, s.Channel = item.Fields["from"], item.Fields["person"], item.Fields["channel"]
+			s.Cause = afterMessage
 			s.Subject, _ = splitSubject(item.Text)
 			s.Messages, inputs = append(s.Messages, words(item)), append(inputs, item)
-		case KindTrigger, KindReminder:
-			inputs = append(inputs, item)
+		case KindTrigger:
+			s.Cause, inputs = afterTrigger, append(inputs, item)
+		case KindReminder:
+			s.Cause, inputs = afterReminder, append(inputs, item)
 		}
 		narrated = item.Kind == KindNarration
 	}
