@@ -14,10 +14,14 @@ const (
 	wordWorkspace = "workspace"
 	wordRequester = "requester"
 	wordAnyone    = "anyone"
+	wordTriggers  = "triggers"
+	wordAPI       = "api"
 )
 
 var (
-	words         = []string{wordPeople, wordWorkspace, wordRequester, wordAnyone}
+	words = []string{wordPeople, wordWorkspace, wordRequester, wordAnyone}
+	// operatorWords stand for runs that no human starts.
+	operatorWords = []string{wordTriggers, wordAPI}
 	personName    = regexp.MustCompile(`^\pL[\pL\pM\pN_.' -]*$`)
 	mailPattern   = regexp.MustCompile(`^[^@\s]+@[^@\s]+$`)
 	numberPattern = regexp.MustCompile(`^\+\d+\*$`)
@@ -60,7 +64,7 @@ func (l *loader) checkPeople() {
 }
 
 func (l *loader) checkPersonName(key, name string) {
-	if slices.Contains(words, name) {
+	if slices.Contains(words, name) || slices.Contains(operatorWords, name) {
 		l.fail(key, "%q has its own meaning in lists of people; choose another name", name)
 	} else if !personName.MatchString(name) {
 		l.fail(key, "%q won't do as a name; start with a letter, and go on with letters, digits, dots, - and _", name)
@@ -96,21 +100,22 @@ func (l *loader) checkAddresses(key string, p *Person, claim func(key, channel, 
 func (l *loader) names() []string { return append(keys(l.People), keys(l.groups)...) }
 
 // checkList normalises a list of people in place, so that matching needs only simple comparison.
-func (l *loader) checkList(key string, list Strings) {
+// The list may also hold the extra words.
+func (l *loader) checkList(key string, list Strings, extra ...string) {
 	for i := range list {
-		list[i] = l.listEntry(index(key, i), list[i])
+		list[i] = l.listEntry(index(key, i), list[i], slices.Concat(words, extra))
 	}
 }
 
 // checkAdmission is checkList for the lists that judge a requester, and so can't refer to one.
-func (l *loader) checkAdmission(key string, list Strings) {
-	l.checkList(key, list)
+func (l *loader) checkAdmission(key string, list Strings, extra ...string) {
+	l.checkList(key, list, extra...)
 	if i := slices.Index(list, wordRequester); i >= 0 {
 		l.fail(index(key, i), "requester has no meaning here; name who is meant, or write anyone")
 	}
 }
 
-func (l *loader) listEntry(key, text string) string {
+func (l *loader) listEntry(key, text string, words []string) string {
 	lower := strings.ToLower(text)
 	if l.isName(lower) || slices.Contains(words, lower) {
 		return lower
@@ -122,6 +127,8 @@ func (l *loader) listEntry(key, text string) string {
 		lower = "*" + lower
 	}
 	switch {
+	case slices.Contains(operatorWords, lower):
+		l.fail(key, "%s has a meaning only in for and contacts_for; name who is meant", lower)
 	case mailPattern.MatchString(lower) && strings.Contains(lower, "*"), numberPattern.MatchString(lower):
 		return lower
 	case strings.Contains(lower, "*"):

@@ -7,9 +7,8 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/robfig/cron/v3"
+	"github.com/gateway/gateway/internal/schedule"
 )
 
 const minAdminToken = 16
@@ -143,9 +142,7 @@ func (l *loader) checkWebhook(key string, w *Webhook) {
 func (l *loader) checkCron(key, spec string) {
 	if strings.Contains(spec, "TZ=") {
 		l.fail(key, "put the time zone under timezone, not in the schedule")
-	} else if schedule, err := cron.ParseStandard(spec); err != nil {
-		l.fail(key, "not a schedule (%v); write minute, hour, day, month and weekday, like 0 8 * * 1-5", err)
-	} else if schedule.Next(time.Now()).IsZero() {
-		l.fail(key, "%q names a date that never comes", spec)
+	} else if _, err := schedule.Parse(spec, ""); err != nil {
+		l.fail(key, "%v", err)
 	}
 }

@@ -22,7 +22,7 @@ var (
 func (l *loader) checkTools() {
 	each("tools", l.Tools, func(key, name string, t *Tool) {
 		l.checkToolName(key, name)
-		l.checkAdmission(key+".for", t.For)
+		l.checkAdmission(key+".for", t.For, operatorWords...)
 		l.positive(key+".timeout", int64(t.Timeout))
 		l.positive(key+".max_result_bytes", int64(t.MaxResultBytes))
 		l.checkParameters(key+".parameters", t.Parameters)
@@ -114,7 +114,7 @@ func (l *loader) checkHeaderName(key, name string) {
 
 func (l *loader) checkMCP(key, name string, s *MCPServer) {
 	l.checkToolName(key, name)
-	l.checkAdmission(key+".for", s.For)
+	l.checkAdmission(key+".for", s.For, operatorWords...)
 	l.positive(key+".timeout", int64(s.Timeout))
 	l.positive(key+".max_result_bytes", int64(s.MaxResultBytes))
 	l.checkHeaders(key+".headers", s.Headers)

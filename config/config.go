@@ -112,7 +112,8 @@ type Person struct {
 	Via Strings `yaml:"via"`
 	// Timezone is an IANA name.
 	Timezone string `yaml:"timezone" default:"UTC"`
-	// QuietHours is a span, such as 22:00-07:00, that holds back all but urgent messages that the agent starts.
+	// QuietHours is a span, such as 22:00-07:00, that holds back what contact_human and triggered runs send them,
+	// unless it is urgent. Replies, approval cards and the gateway's notices don't wait.
 	QuietHours Hours `yaml:"quiet_hours"`
 	// Groups are the groups that they belong to. Naming a group here defines it.
 	Groups Strings `yaml:"groups"`

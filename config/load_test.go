@@ -288,3 +288,14 @@ func FuzzParse(f *testing.F) {
 		_, _ = parseDotenv(".env", string(text))
 	})
 }
+
+func TestTriggersAndTheAPICanBeListed(t *testing.T) {
+	c := mustParse(t, `models: {default: {name: m, base_url: "http://127.0.0.1:1/v1"}}
+agents: {a: {prompt: Help., for: [api], contacts_for: [Triggers]}}
+tools: {t: {for: [triggers, API]}}
+mcp: {m: {command: [server], for: [api], exempt: "*"}}
+triggers: {weekly: {message: m, cron: "0 8 * * 7"}}
+`, nil)
+	equal(t, c.Agents["a"].ContactsFor, Strings{"triggers"})
+	equal(t, c.Tools["t"].For, Strings{"triggers", "api"})
+}
