@@ -4,10 +4,11 @@ import (
 	"net/http"
 
 	"github.com/gateway/gateway/internal/admin"
+	"github.com/gateway/gateway/internal/console"
 	"github.com/gateway/gateway/internal/host"
 	"github.com/gateway/gateway/internal/telemetry"
 )
 
 func adminHandler(hosts *host.Hosts, metrics *telemetry.Telemetry) http.Handler {
-	return admin.Handler(hosts, metrics.Handler())
+	return console.Handler(admin.Handler(hosts, metrics.Handler()))
 }

@@ -15,8 +15,9 @@ import (
 
 const (
 	// troubleLasts matches how long a worker flags a thread for.
-	troubleLasts = 7 * 24 * time.Hour
-	maxAttention = 200
+	troubleLasts  = 7 * 24 * time.Hour
+	maxAttention  = 200
+	recentThreads = 50
 )
 
 // Wait is an approval or a question that a thread is waiting on.
@@ -33,13 +34,13 @@ type Wait struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 }
 
-// Trouble is a send or a tool that needs an operator's look.
+// Trouble is a send, a tool or a model call that needs an operator's look.
 type Trouble struct {
 	Seq int64     `json:"seq"`
 	At  time.Time `json:"at"`
-	// Kind is failed_send, delayed_send or unknown_outcome.
+	// Kind is failed_send, delayed_send, unknown_outcome or model_failing.
 	Kind string `json:"kind"`
-	// Text is the start of the message, or the name of the tool.
+	// Text is the start of the message that is held up, or the name of the tool.
 	Text   string `json:"text"`
 	Reason string `json:"reason"`
 	// Retry is the seq of the message, if it can be sent again.
@@ -65,7 +66,7 @@ type Part struct {
 }
 
 func (a api) attention(w http.ResponseWriter, r *http.Request) error {
-	threads, more, err := a.flagged(r.Context())
+	threads, more, err := a.needy(r.Context())
 	if err != nil {
 		return err
 	}
@@ -76,27 +77,33 @@ func (a api) attention(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, http.StatusOK, Attention{Threads: threads, More: more, Health: a.health(), Refusals: append([]host.Refusal{}, refusals...)})
 }
 
-// flagged reads past the threads whose trouble has been dealt with, which keep their flag for a while.
-func (a api) flagged(ctx context.Context) (threads []Thread, more bool, err error) {
+// needy reads the flagged threads, and the most recent others: one that keeps retrying has no flag, but stays recent.
+func (a api) needy(ctx context.Context) (threads []Thread, more bool, err error) {
 	threads = []Thread{}
-	query := store.Query{Flagged: true, Limit: scanPage}
-	for scanned := 0; scanned < maxScan && len(threads) < maxAttention; scanned += scanPage {
+	seen := map[thread.ID]bool{}
+	add := func(query store.Query) (next string, err error) {
 		page, err := a.Store.List(ctx, query)
 		if err != nil {
-			return nil, false, err
+			return "", err
 		}
-		read, err := readAll(ctx, page.Threads, func(ctx context.Context, t store.Listed) (Thread, error) { return a.read(ctx, t.ID) })
-		if err != nil {
-			return nil, false, err
+		unseen := slices.DeleteFunc(page.Threads, func(t store.Listed) bool { return seen[t.ID] })
+		read, err := readAll(ctx, unseen, func(ctx context.Context, t store.Listed) (Thread, error) { return a.read(ctx, t.ID) })
+		for _, t := range read {
+			// A flag outlasts a trouble that has been dealt with.
+			if seen[t.ID] = true; t.Status == thread.StatusPaused || len(t.Waits)+len(t.Troubles) > 0 {
+				threads = append(threads, t)
+			}
 		}
-		threads = append(threads, slices.DeleteFunc(read, func(t Thread) bool {
-			return t.Status != thread.StatusPaused && len(t.Waits)+len(t.Troubles) == 0
-		})...)
-		if query.Cursor = page.Next; page.Next == "" {
-			return threads, false, nil
+		return page.Next, err
+	}
+	_, err = add(store.Query{Limit: recentThreads})
+	for next := ""; err == nil; {
+		next, err = add(store.Query{Flagged: true, Limit: scanPage, Cursor: next})
+		if more = next != ""; !more || len(seen) >= maxScan || len(threads) >= maxAttention {
+			break
 		}
 	}
-	return threads, true, nil
+	return threads, more, err
 }
 
 func (a api) health() []Part {
@@ -173,5 +180,23 @@ func troubles(events []thread.Event, view agent.View, now time.Time) []Trouble {
 		all = append(all, t)
 	}
 	slices.Reverse(all)
+	if e, outage := modelOutage(events); outage != nil && view.Status == thread.StatusRunning {
+		all = append(all, Trouble{Seq: e.Seq, At: e.At, Kind: "model_failing", Text: clip(latest(events), 160), Reason: clip(outage.Reason, 300)})
+	}
 	return all
+}
+
+// modelOutage returns the model's last failure, unless it has answered or the run has ended since.
+func modelOutage(events []thread.Event) (thread.Event, *thread.ModelDeferred) {
+	for _, e := range slices.Backward(events) {
+		switch data := e.Data.(type) {
+		case *thread.ModelResponse, *thread.RunEnded, *thread.Stopped, *thread.Summary, *thread.OperatorMessage:
+			return e, nil
+		case *thread.ModelDeferred:
+			if !data.Overflow { // a summary cures that
+				return e, data
+			}
+		}
+	}
+	return thread.Event{}, nil
 }

@@ -36,8 +36,12 @@ type (
 		By     string `json:"by,omitempty"`
 		Reason string `json:"reason,omitempty"`
 	}
-	// Control resumes or stops a thread.
-	Control struct {
+	// Resume undoes a pause.
+	Resume struct {
+		By string `json:"by,omitempty"`
+	}
+	// Stop ends a run.
+	Stop struct {
 		By string `json:"by,omitempty"`
 	}
 	// Fork copies a thread, all of it if Through is zero.
@@ -123,7 +127,7 @@ func (a api) pause(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a api) resume(w http.ResponseWriter, r *http.Request) error {
-	id, body, err := command[Control](r)
+	id, body, err := command[Resume](r)
 	if err != nil {
 		return err
 	}
@@ -131,7 +135,7 @@ func (a api) resume(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a api) stop(w http.ResponseWriter, r *http.Request) error {
-	id, body, err := command[Control](r)
+	id, body, err := command[Stop](r)
 	if err != nil {
 		return err
 	}

@@ -58,16 +58,12 @@ func whyRunning(events []thread.Event, view agent.View, now time.Time) string {
 	if _, send := last(events, func(d *thread.MessageDeferred) bool { return view.Unsent(d.Message) }); send != nil {
 		return "A message hasn't gone out, and is being retried: " + cause(send.Reason) + "."
 	}
+	if _, outage := modelOutage(events); outage != nil {
+		return "The model failed, and will be asked again: " + cause(outage.Reason) + "."
+	}
 	ended := map[string]bool{}
-	responded := false
 	for _, e := range slices.Backward(events) {
 		switch data := e.Data.(type) {
-		case *thread.ModelResponse, *thread.RunEnded:
-			responded = true
-		case *thread.ModelDeferred:
-			if !responded {
-				return "The model failed, and will be asked again: " + cause(data.Reason) + "."
-			}
 		case *thread.HumanMessage:
 			if data.NotBefore.After(now) {
 				return "A message is held back, since its sender passed limits.messages_per_minute."

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
-	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -39,10 +37,7 @@ func (a api) stream(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	}
 	s := &follower{api: a, w: w, sent: after}
-	// Whatever else ends the stream, the caller reconnects, and learns of it then.
-	if errors.Is(s.follow(r.Context(), t), store.ErrNotFound) {
-		_ = s.write("event: deleted\ndata: {}\n\n")
-	}
+	_ = s.follow(r.Context(), t) // whatever ends the stream, the caller learns of it by connecting again
 	return nil
 }
 

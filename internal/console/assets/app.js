@@ -1,0 +1,57 @@
+// Chooses the page, and runs what all pages share.
+
+import { fill, icon } from "/ui/dom.js";
+import { activityPage } from "./activity.js";
+import * as api from "./api.js";
+import { attentionPage, watchAttention } from "./attention.js";
+import { listenForKeys, showKeys } from "./keys.js";
+import { loginPage } from "./login.js";
+import { attempt } from "./parts.js";
+import { threadPage } from "./thread.js";
+import { threadsPage } from "./threads.js";
+
+const main = document.querySelector("main");
+const byID = (id) => document.getElementById(id);
+const pages = new Map(Object.entries({ threads: threadsPage, attention: attentionPage, activity: activityPage }));
+let leaving = new AbortController();
+
+function route() {
+  leaving.abort();
+  leaving = new AbortController();
+  for (const open of document.querySelectorAll("dialog")) open.close();
+  const [, name = "", id = "", search = ""] = /^#\/([^/?]*)\/?([^?]*)\??(.*)/.exec(location.hash) ?? [];
+  const section = pages.has(name) ? name : "threads";
+  const page = { id, query: new URLSearchParams(search), signal: leaving.signal, title: (text) => (document.title = `${text} · gateway`) };
+
+  byID("top").hidden = !api.loggedIn();
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
+  if (api.loggedIn()) {
+    fill(main, section === "threads" && id ? threadPage(page) : pages.get(section)(page));
+    watchAttention(page.signal, section === "attention" ? 1000 : 10_000);
+  } else {
+    fill(main, loginPage(page, route));
+  }
+  scrollTo(0, 0);
+  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+}
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (localStorage.getItem("theme") ?? system) === "dark" ? "light" : "dark";
+  if (next === system) localStorage.removeItem("theme");
+  else localStorage.setItem("theme", next);
+  applyTheme();
+}
+
+function applyTheme() {
+  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+}
+
+applyTheme();
+fill(byID("theme"), icon("theme")).onclick = switchTheme;
+fill(byID("leave"), icon("leave")).onclick = () => attempt("log out", api.logOut);
+byID("keys").onclick = showKeys;
+listenForKeys();
+addEventListener("hashchange", route);
+api.session.addEventListener("ended", () => byID("top").hidden || route());
+route();

@@ -1,0 +1,110 @@
+// Pieces that several pages use.
+
+import { el, fill, icon } from "/ui/dom.js";
+import * as format from "/ui/format.js";
+
+export const threadLink = (id) => `#/threads/${encodeURIComponent(id)}`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const statusBadge = (status) => el(`span.badge.dot.${status}`, capital(status));
+export const channelMark = (channel) => el("span.mark", { title: format.channel(channel) }, icon(channel));
+
+/** title names a thread by who is in it. */
+export function title(thread) {
+  const { channel, peer } = thread.conversation;
+  if (thread.people.length > 3) return `${thread.people.slice(0, 2).join(", ")} and ${thread.people.length - 2} others`;
+  return thread.people.join(", ") || peer || `${format.channel(channel)} thread`;
+}
+
+function relative(at) {
+  const millis = Date.now() - new Date(at);
+  if (Math.abs(millis) < 60_000) return millis < -5000 ? "in under a minute" : "just now";
+  const span = format.duration(Math.abs(millis)).replace(/^\d+ s$/, "1 min");
+  return millis < 0 ? `in ${span}` : `${span} ago`;
+}
+
+/** when is a time relative to now, which stays true. */
+export const when = (at) => el("time.when", { datetime: at, title: new Date(at).toLocaleString() }, relative(at));
+
+setInterval(() => {
+  for (const time of document.querySelectorAll("time.when")) time.textContent = relative(time.dateTime);
+}, 15_000);
+
+const drawn = new WeakMap();
+
+/** redraw makes a list's rows match items. Rows that haven't changed are left alone, and the focus stays on its item. */
+export function redraw(list, items, key, draw) {
+  const before = drawn.get(list) ?? new Map();
+  const focused = [...before].find(([, row]) => row.node.contains(document.activeElement))?.[0];
+  const rows = new Map(items.map((item) => {
+    const [old, json] = [before.get(key(item)), JSON.stringify(item)];
+    return [key(item), old?.json === json ? old : { json, node: draw(item) }];
+  }));
+  for (const [name, row] of before) if (rows.get(name) !== row) row.node.remove();
+  let next = list.firstChild;
+  for (const { node } of rows.values()) {
+    if (node === next) next = next.nextSibling;
+    else list.insertBefore(node, next);
+  }
+  drawn.set(list, rows);
+  const row = rows.get(focused)?.node;
+  if (row && !row.contains(document.activeElement)) row.querySelector("a")?.focus({ preventScroll: true });
+}
+
+export function refusalRow(refusal) {
+  return el("li.row", channelMark(refusal.channel),
+    el("div.row-main",
+      el("div.row-title", el("strong", el("bdi", refusal.from || "Unknown sender")), el("span.muted", format.channel(refusal.channel))),
+      el("div.row-why.warn", capital(refusal.reason))),
+    el("div.row-side", refusal.count > 1 && el("span.badge", `${format.count(refusal.count)} times`), when(refusal.at)));
+}
+export const refusalKey = (refusal) => JSON.stringify([refusal.channel, refusal.from, refusal.reason]);
+
+let toastTimer;
+
+/** attempt runs what the operator asked for, says so if it fails, and returns whether it worked. */
+export async function attempt(what, task) {
+  const toast = document.getElementById("toast");
+  clearTimeout(toastTimer);
+  toast.hidden = true;
+  try {
+    await task();
+    return true;
+  } catch (error) {
+    fill(toast, `Could not ${what}: ${error.message}.`).hidden = false;
+    toastTimer = setTimeout(() => (toast.hidden = true), 10_000);
+    return false;
+  }
+}
+
+/** action is a button that is held down until its task ends. */
+export function action(spec, label, what, task) {
+  let busy = false; // disabling the button would drop the keyboard's focus
+  return el(spec, {
+    type: "button",
+    async onclick() {
+      if (busy) return;
+      busy = true;
+      await attempt(what, task);
+      busy = false;
+    },
+  }, label);
+}
+
+/** dialog shows content over the page until it is closed. */
+export function dialog(kind, heading, ...content) {
+  const close = el("button.quiet", { type: "button", onclick: () => node.close() }, "Close");
+  const node = el(`dialog.card.${kind}`, { "aria-label": heading, closedby: "any", onclose: () => node.remove() },
+    el("header", el("h2", heading), close), el("div.dialog-body", content));
+  document.body.append(node);
+  node.showModal();
+  return node;
+}
+
+/** confirmed asks before something that can't be undone. */
+export function confirmed(heading, consequence, verb) {
+  return new Promise((resolve) => {
+    const yes = el("button.danger", { type: "button", onclick: () => node.close("yes") }, verb);
+    const node = dialog("narrow", heading, el("p", consequence), el("div.actions", yes));
+    node.addEventListener("close", () => resolve(node.returnValue === "yes"));
+  });
+}

@@ -1,0 +1,99 @@
+// One thread: why it is as it is, its timeline, and what an operator can do to it.
+
+import { el, fill, icon } from "/ui/dom.js";
+import * as format from "/ui/format.js";
+import { timeline } from "/ui/timeline.js";
+import * as api from "./api.js";
+import { composer } from "./composer.js";
+import { follow, poll } from "./live.js";
+import { action, attempt, confirmed, dialog, statusBadge, threadLink, title, when } from "./parts.js";
+
+/** span is how many of a long thread's events are loaded at a time. */
+const span = 600;
+
+export function threadPage(page) {
+  page.title("Thread");
+  const root = el("div.stack");
+  const found = new AbortController();
+  poll(AbortSignal.any([page.signal, found.signal]), 1000, async () => {
+    const thread = await api.get(`/threads/${encodeURIComponent(page.id)}?limit=1`, page.signal).catch((error) => {
+      if (error.status !== 404) throw error;
+    });
+    found.abort();
+    if (thread) showThread(root, page, thread);
+    else showMissing(root);
+  });
+  return root;
+}
+
+function showMissing(root) {
+  fill(root, el("h1", "No such thread"), el("p.card.empty", "It may have been erased, or have passed store.retention. ", el("a", { href: "#/threads" }, "See all threads")));
+}
+
+function showThread(root, page, first) {
+  const path = `/threads/${first.id}`;
+  const command = (name, body) => api.post(`${path}/${name}`, { by: api.operator(), ...body });
+  const [heading, why, facts, story] = [el("div.thread-title"), el("p", { id: "why", role: "status" }), el("dl.facts"), el("div")];
+  const view = timeline(story, {
+    id: first.id, link: threadLink,
+    prompt: (seq) => attempt("rebuild the prompt", async () => showPrompt(await api.get(`${path}/prompt?at=${seq}`, page.signal))),
+    retry: (message) => attempt("retry", () => command("retry", { message })),
+  });
+
+  // The opening event comes first whatever is skipped, since it says how to read the rest.
+  let [thread, events, after] = [first, [], Math.max(1, first.seq - span)];
+  const earlier = action("button.earlier", "Show earlier events", "load earlier events", async () => {
+    const from = Math.max(1, after - span);
+    const older = await api.get(`${path}?after=${from}&limit=${after - from}`, page.signal);
+    [events, after] = [[...older.events.filter((event) => event.seq <= after), ...events], from];
+    view.clear();
+    draw();
+  });
+
+  const pause = action("button", "", "pause or resume", () => command(thread.status === "paused" ? "resume" : "pause"));
+  const stop = action("button.danger", [icon("stop"), "Stop"], "stop", async () => {
+    if (await confirmed("Stop this run?", "Its open questions and approval requests are withdrawn. The next message starts a new run.", "Stop the run")) await command("stop");
+  });
+  const fork = action("button", [icon("fork"), "Fork"], "fork", async () => (location.hash = threadLink((await api.post(`${path}/fork`, {})).id)));
+  fork.title = "Copy what the model knows into a thread with no conversation";
+  const reply = composer(first);
+
+  function draw() {
+    page.title(title(thread));
+    fill(heading, el("h1", el("bdi", title(thread))), statusBadge(thread.status));
+    why.className = `notice ${thread.troubles.length > 0 ? "bad" : thread.status === "idle" && thread.why ? "warn" : thread.status}`;
+    why.textContent = thread.why ?? (thread.troubles.length > 0 ? `Earlier trouble: ${thread.troubles.at(-1).reason}` : "Nothing is waiting for an answer.");
+    fill(pause, thread.status === "paused" ? [icon("play"), "Resume"] : [icon("pause"), "Pause"]);
+    fill(facts, factsOf(thread).map(([name, value]) => value && [el("dt", name), el("dd", value)]));
+    stop.disabled = thread.status === "idle";
+    earlier.hidden = after <= 1;
+    reply.update(thread);
+    view.show([...first.events, ...events]);
+  }
+
+  draw();
+  fill(root, el("header.thread-head", el("div.thread-bar", heading, el("div.actions", pause, stop, fork)), why),
+    el("div.columns", el("div.stack", earlier, story, reply), el("aside.card.about", facts)));
+  follow(page.signal, first.id, after, (batch, now) => {
+    if (!now) return showMissing(root);
+    const following = events.length === 0 || reply.getBoundingClientRect().top < innerHeight;
+    [thread, events] = [now, events.concat(batch)];
+    draw();
+    if (following && batch.length > 0) reply.scrollIntoView({ block: "nearest" });
+  });
+}
+
+function factsOf(thread) {
+  const { channel, peer, account } = thread.conversation;
+  return [
+    ["Agent", thread.agent], ["Channel", format.channel(channel)], ["With", peer], ["Account", account],
+    ["Active", when(thread.updated)], ["Events", format.count(thread.seq)], ["Thread", el("code", thread.id)],
+  ];
+}
+
+function showPrompt(prompt) {
+  dialog("wide", "What the model saw",
+    el("p.muted", `Agent ${prompt.agent}, model ${prompt.model}. Rebuilt from the thread, with today's configuration and memory.`),
+    prompt.messages.map((message) => el("section.turn", el("span.badge", message.role), el("pre", [message.text, ...(message.calls ?? [])].filter(Boolean).join("\n")))),
+    el("details", el("summary", "The whole request, with its tools"), el("pre", format.pretty(prompt.body))));
+}
