@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gateway/gateway/agent/internal/intent"
 	"github.com/gateway/gateway/agent/internal/model"
@@ -48,7 +49,7 @@ func (s *Service) profile(name string, renderers map[string]Renderer) (*profile,
 	known := texts.Defaults()
 	for _, text := range slices.Sorted(maps.Keys(agent.Texts)) {
 		if _, ok := known[texts.Name(text)]; !ok {
-			return nil, s.cfg.Errorf(key+".texts."+text, "there is no built-in text of this name; docs/texts.md lists them")
+			return nil, s.cfg.Errorf(key+".texts."+text, "there is no built-in text of this name; docs/agents.md says where they are listed")
 		}
 	}
 	var err error
@@ -101,32 +102,41 @@ func (s *Service) checkPrefetch(name string, agent config.Agent) error {
 	return err
 }
 
+const taskSchema = "task"
+
+var builtInSchemas = sync.OnceValue(func() map[string]*tools.Schema {
+	schemas := map[string]*tools.Schema{}
+	for _, d := range slices.Concat(intent.Loop, intent.Memory, []intent.Definition{{Name: taskSchema, Parameters: intent.TaskParameters}}) {
+		schema, err := tools.NewSchema(d.Parameters)
+		if err != nil {
+			panic(err) // they are constants
+		}
+		schemas[d.Name] = schema
+	}
+	return schemas
+})
+
 // toolbox returns a function that lists an agent's tools. Only those of MCP servers change from call to call.
 func (s *Service) toolbox(name string, agent config.Agent) (func() []reducer.Tool, error) {
 	words := texts.Set(agent.Texts)
 	var fixed []reducer.Tool
-	add := func(tool reducer.Tool, parameters []byte) error {
-		schema, err := tools.NewSchema(parameters)
-		tool.Schema = schema
-		fixed = append(fixed, tool)
-		return err
-	}
-	var problems []error
+	schemas := builtInSchemas()
 	for _, d := range intent.Loop {
-		problems = append(problems, add(reducer.Tool{Name: d.Name, Description: words.Get(d.Description), Kind: reducer.Intent}, d.Parameters))
+		fixed = append(fixed, reducer.Tool{Name: d.Name, Description: words.Get(d.Description), Kind: reducer.Intent, Schema: schemas[d.Name]})
 	}
 	for _, d := range intent.Memory {
 		if agent.Memory {
-			problems = append(problems, add(reducer.Tool{
-				Name: d.Name, Description: words.Get(d.Description), Kind: reducer.Personal, Idempotent: true,
-			}, d.Parameters))
+			fixed = append(fixed, reducer.Tool{
+				Name: d.Name, Description: words.Get(d.Description), Kind: reducer.Personal, Schema: schemas[d.Name], Idempotent: true,
+			})
 		}
 	}
+	var problems []error
 	var external []string
 	for _, tool := range agent.Tools {
 		if other, ok := s.cfg.Agents[tool]; ok && !s.tools.Has(tool) {
 			about := strings.TrimSpace(words.Get(texts.AboutAgent, "agent", tool, "description", other.Description))
-			problems = append(problems, add(reducer.Tool{Name: tool, Description: about, Kind: reducer.SubAgent, For: other.For}, intent.TaskParameters))
+			fixed = append(fixed, reducer.Tool{Name: tool, Description: about, Kind: reducer.SubAgent, Schema: schemas[taskSchema], For: other.For})
 			continue
 		}
 		if !s.tools.Has(tool) {

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -18,7 +19,7 @@ import (
 // virtual clock. People, providers, tools and the model are played from a seed, and so are the faults between them.
 
 var (
-	schedules = flag.Int("schedules", 2000, "how many schedules to simulate")
+	schedules = flag.Int("schedules", defaultSchedules, "how many schedules to simulate")
 	firstSeed = flag.Int("seed", 0, "the seed of the first schedule")
 )
 
@@ -86,6 +87,7 @@ func simulate(t *testing.T, seed int, planted bug) (broken []string, seen map[st
 }
 
 func TestSimulationKeepsEveryPromise(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // the heap is tiny, and would be collected constantly
 	var next, failures atomic.Int64
 	tallies := make([]map[string]int, runtime.GOMAXPROCS(0))
 	t.Run("schedules", func(t *testing.T) {

@@ -51,6 +51,9 @@ func (d *draft) appendInput(items []Item, event thread.Event, handled thread.Han
 	case *thread.OperatorMessage:
 		return add(KindNotice, d.texts.Get(texts.PromptOperator, "text", d.redact(data.Text)), "by", data.By)
 	case *thread.ContactRequested:
+		if opened, ok := d.in.Events[0].Data.(*thread.Opened); ok && data.ID.Thread == opened.Conversation.ID() {
+			return items // the thread's own call, whose placeholder says as much
+		}
 		// A card's code and link decide an approval, so the model never sees them.
 		if card := data.Message.Card; card != nil {
 			return add(KindNotice, d.texts.Get(texts.PromptRelayedCard, "tool", card.Tool), "for", data.Asker)
