@@ -40,8 +40,12 @@ configuration is wrong.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newBackupCommand(),
 		newCheckCommand(),
+		newDoctorCommand(),
+		newEraseCommand(),
 		newInitCommand(),
+		newRestoreCommand(),
 		newSchemaCommand(),
 		newServeCommand(),
 		newVersionCommand(),

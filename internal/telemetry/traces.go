@@ -27,8 +27,7 @@ func (t *Telemetry) startTracing(cfg config.Telemetry, log *slog.Logger) error {
 	for name, value := range cfg.Headers {
 		headers[name] = string(value)
 	}
-	endpoint := strings.TrimSuffix(strings.TrimRight(cfg.OTLPEndpoint, "/"), "/v1/traces") + "/v1/traces"
-	exporter, err := otlptracehttp.New(context.Background(), otlptracehttp.WithEndpointURL(endpoint), otlptracehttp.WithHeaders(headers))
+	exporter, err := otlptracehttp.New(context.Background(), otlptracehttp.WithEndpointURL(tracesURL(cfg)), otlptracehttp.WithHeaders(headers))
 	if err != nil {
 		return err
 	}
@@ -38,6 +37,10 @@ func (t *Telemetry) startTracing(cfg config.Telemetry, log *slog.Logger) error {
 	)
 	t.tracer = t.provider.Tracer("github.com/gateway/gateway")
 	return nil
+}
+
+func tracesURL(cfg config.Telemetry) string {
+	return strings.TrimSuffix(strings.TrimRight(cfg.OTLPEndpoint, "/"), "/v1/traces") + "/v1/traces"
 }
 
 // Close exports the last spans.

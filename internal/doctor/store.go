@@ -1,0 +1,68 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/diagnosis"
+	"github.com/gateway/gateway/store"
+)
+
+const checkFile = "Store file"
+
+// StoreFile returns the path in a store's URL, if that names a file.
+func StoreFile(url string) (path string, ok bool) {
+	scheme, path, _ := strings.Cut(strings.TrimSpace(url), ":")
+	return strings.TrimPrefix(path, "//"), strings.EqualFold(scheme, "file")
+}
+
+func checkStore(ctx context.Context, cfg config.Store) findings {
+	path, isFile := StoreFile(string(cfg.URL))
+	if isFile {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return findings{checkRoom(path)}
+		}
+	}
+	threads, err := store.Open(string(cfg.URL), store.Options{
+		Prefix: cfg.Prefix, WaitReplicas: cfg.WaitReplicas, Logger: slog.New(slog.DiscardHandler),
+	})
+	switch {
+	case err == nil:
+		defer threads.Close()
+		return threads.Diagnose(ctx)
+	case !isFile:
+		return findings{{Check: "Redis connection", Problem: err.Error(), Fix: "Correct store.url. docs/store.md lists its forms."}}
+	case strings.Contains(err.Error(), "in use by another process"):
+		return findings{{Check: checkFile + " (a running gateway has it open)"}}
+	case errors.Is(err, store.ErrNewerFormat):
+		return findings{{Check: checkFile, Problem: err.Error(), Fix: "Run the version that wrote it, or restore an earlier backup into a new file."}}
+	}
+	return findings{{
+		Check: checkFile, Problem: err.Error(),
+		Fix: "Point store.url at the gateway's own file, and run as a user who may write to it. If it is damaged, restore a backup into a new file.",
+	}}
+}
+
+// checkRoom doesn't create the file, which would then belong to whoever ran the check rather than to the service.
+func checkRoom(path string) diagnosis.Finding {
+	f := diagnosis.Finding{Check: checkFile}
+	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
+		trial, err := os.CreateTemp(dir, ".gateway-doctor-")
+		if errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+			continue // the gateway makes the missing directories
+		}
+		if err == nil {
+			err = errors.Join(trial.Close(), os.Remove(trial.Name()))
+		}
+		if err != nil {
+			f.Problem, f.Fix = path+" can't be created: "+err.Error(), "Point store.url at a directory that this user may write to."
+		}
+		return f
+	}
+}
