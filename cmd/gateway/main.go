@@ -42,6 +42,7 @@ configuration is wrong.`,
 	root.AddCommand(
 		newBackupCommand(),
 		newCheckCommand(),
+		newDemoCommand(),
 		newDoctorCommand(),
 		newEraseCommand(),
 		newInitCommand(),
