@@ -152,7 +152,7 @@ func isLoopback(host string) bool {
 }
 
 func sandboxOptions(o Options) (sandbox.Options, error) {
-	world := sandbox.Options{File: o.Config, StoreURL: o.Store}
+	world := sandbox.Options{File: o.Config, StoreURL: o.Store, KeepToolsURL: o.Config != ""}
 	// Loading would take a relative path to start at the configuration, which may be a temporary one.
 	if path, ok := strings.CutPrefix(o.Store, "file:"); ok && path != "" {
 		path, err := filepath.Abs(path)

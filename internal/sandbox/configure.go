@@ -84,8 +84,7 @@ func (s *Sandbox) load(path string, o Options) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only a user's own file may reach beyond the sandbox.
-	if url, _ := lookup("TOOLS_URL"); url == "" || o.File == "" {
+	if url, _ := lookup("TOOLS_URL"); url == "" || !o.KeepToolsURL {
 		text = []byte(strings.ReplaceAll(string(text), toolsVariable, s.Tools.URL()))
 	}
 	return config.LoadWith(path, text)

@@ -40,6 +40,8 @@ type Options struct {
 	// RealModel takes the stand-in's place in the configuration. KeepModels leaves the file's own, if it has any.
 	RealModel  *config.Model
 	KeepModels bool
+	// KeepToolsURL leaves ${TOOLS_URL} to the environment, if that sets it.
+	KeepToolsURL bool
 
 	// Slack is always lenient, and gets the configuration's people as its users.
 	Slack  fakeslack.Options

@@ -30,7 +30,6 @@ type Story struct {
 // Start starts a story, after letting prepare change the sandbox. The test fails if any model request is malformed.
 func Start(tb testing.TB, o sandbox.Options, prepare ...func(*sandbox.Sandbox)) *Story {
 	tb.Helper()
-	tb.Setenv("TOOLS_URL", "") // never the developer's real tools
 	box, err := sandbox.Start(o)
 	if err != nil {
 		tb.Fatal(err)
