@@ -56,15 +56,14 @@ rules:
                "Morning! " + result[i - 1].title + " clashes with " + result[i].title + " at " + result[i].start +
                ". Shall I move " + result[i - 1].title + " to " + last(result).end + "?" }}
   - {after: read_calendar}
-  - match: '^(yes|yep|sure|ok|1)\b'
-    when: question contains "Shall I move"
-    call: &move
+  - after: contact_human
+    match: 'answered by \w+: (yes|yep|sure|ok)\b'
+    when: args.message contains "Shall I move"
+    call:
       - tool: move_meeting
         args:
-          id: "{{ find(results.read_calendar, question contains 'move ' + .title).id }}"
+          id: "{{ find(results.read_calendar, args.message contains 'move ' + .title).id }}"
           start: "{{ last(results.read_calendar).end }}"
-  - {after: contact_human, match: '^They chose: yes', call: *move}
-  - {when: question contains "Shall I move", say: "All right, I'll leave it."}
-  - {after: contact_human, match: '^They chose: no', say: "All right, I'll leave it."}
+  - {after: contact_human, when: args.message contains "Shall I move", say: "All right, I'll leave it."}
   - after: move_meeting
     say: "Done: {{ find(results.read_calendar, .id == result.id).title }} now starts at {{ result.start }}."
