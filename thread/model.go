@@ -21,6 +21,8 @@ type ModelResponse struct {
 	Through int64 `json:"through"`
 	// Step counts the responses of a run, from 1.
 	Step int `json:"step"`
+	// Unattended counts the runs in a row, this one included, that only the agent's own timers started.
+	Unattended int `json:"unattended,omitempty"`
 	// SetAside marks a response that newer events overtook. It is neither acted on nor shown to the model.
 	SetAside bool `json:"set_aside,omitempty"`
 	// Requesters are all who wrote in this run. They are the requesters of each intent.

@@ -19,6 +19,8 @@ const (
 	Workspace = "workspace"
 	Requester = "requester"
 	Anyone    = "anyone"
+	Triggers  = "triggers"
+	API       = "api"
 )
 
 // Directory is the configuration's `people`. It is safe for concurrent use.
@@ -83,6 +85,11 @@ func (d *Directory) matches(entry string, s thread.Sender) bool {
 		return true
 	case s.Unverified, entry == Requester:
 		return false
+	case IsOperator(s):
+		// They are the operator's own, and so count among `people`. What they are called is no address.
+		return entry == People || entry == Triggers && s.Channel == thread.ChannelTrigger || entry == API && s.Channel == thread.ChannelAPI
+	case entry == Triggers, entry == API:
+		return false
 	case entry == People:
 		return known
 	case entry == Workspace:
@@ -97,24 +104,21 @@ func (d *Directory) matches(entry string, s thread.Sender) bool {
 }
 
 func addressMatches(pattern, address string) bool {
+	// Without this, +1415* would take in +1415@example.net.
+	if !strings.Contains(pattern, "*") || strings.Contains(pattern, "@") != strings.Contains(address, "@") {
+		return pattern == address
+	}
 	matched, _ := path.Match(pattern, address)
-	return pattern == address || matched && strings.Contains(pattern, "*")
+	return matched
 }
 
-// Serves reports whether every requester passes a `for` list.
-// Triggers and the API are the operator's own, and count among `people`.
+// Serves reports whether there are requesters, and every one passes a `for` list.
 func (d *Directory) Serves(list []string, requesters []thread.Sender) bool {
-	for _, s := range requesters {
-		if IsOperator(s) {
-			if !slices.Contains(list, People) && !slices.Contains(list, Anyone) {
-				return false
-			}
-		} else if !d.Matches(list, s) && !slices.Contains(list, Requester) {
-			return false
-		}
-	}
-	return len(requesters) > 0
+	return len(requesters) > 0 && !slices.ContainsFunc(requesters, func(s thread.Sender) bool { return !d.Matches(list, s) })
 }
+
+// IsStranger reports whether a sender is a human whom neither the directory nor our Slack workspace knows.
+func IsStranger(s thread.Sender) bool { return s.Person == "" && !s.Workspace && !IsOperator(s) }
 
 // IsOperator reports whether a sender stands for a trigger or the API rather than for a human.
 func IsOperator(s thread.Sender) bool {

@@ -17,33 +17,11 @@ import (
 	"github.com/gateway/gateway/thread"
 )
 
-// vote is a decision that is yet to be checked.
-type vote struct {
-	*trail
-	*thread.ContactAnswered
-	seq   int64
-	at    time.Time
-	reach *reach // the request whose card the voter saw; nil if that is long settled
-}
-
 func (s *State) applyApproval(e thread.Event, requested *thread.ApprovalRequested) {
 	r := s.newReach(e, requested.Call, requested.Recipients, requested.Deadline)
 	r.approval = requested
 	if requested.EditedBy.Address != "" {
 		r.approvers = []thread.Sender{requested.EditedBy}
-	}
-}
-
-func (s *State) applyDecision(e thread.Event, decided *thread.ApprovalDecided) {
-	i := slices.IndexFunc(s.votes, func(v *vote) bool { return v.seq == decided.Answer })
-	if i < 0 {
-		return
-	}
-	v := s.votes[i]
-	v.add(e.Seq)
-	s.votes = slices.Delete(s.votes, i, i+1)
-	if v.reach != nil && decided.Approved && decided.Refused == "" && decided.Arguments == nil {
-		v.reach.approvers = union(v.reach.approvers, decided.By)
 	}
 }
 
@@ -69,49 +47,65 @@ func (t *turn) requestApproval(c *call, tool Tool, arguments json.RawMessage) er
 
 // approvalRecipients says where a request is shown, in the order of its escalation.
 func (t *turn) approvalRecipients(request *thread.ApprovalRequested, steps []config.Ask) []thread.Recipient {
-	eligible := func(s thread.Sender) bool { return t.bars(request, s, true) == "" }
+	if asked := t.escalation(request, steps); len(asked) > 0 {
+		return asked
+	}
+	home := t.home()
+	if home.Conversation.Channel == thread.ChannelSlack && !home.Private {
+		return []thread.Recipient{{Name: home.Conversation.Peer, Ways: []thread.Conversation{home.Conversation}}}
+	}
+	if strings.Contains(home.To, ":") {
+		return t.recipientsOf(home.To, "", request.Call, nil)
+	}
 	var all []thread.Recipient
+	if i := slices.IndexFunc(request.Requesters, t.eligible(request)); i >= 0 && t.Channels[home.Conversation.Channel] != nil {
+		if all = append(all, t.requesterAsApprover(request, request.Requesters[i])); request.Quorum == 1 {
+			return all
+		}
+	}
+	for _, key := range t.People.Keys() {
+		if len(all) == 0 || all[0].Person != key {
+			all = append(all, t.recipientsOf(key, "", request.Call, t.eligible(request))...)
+		}
+	}
+	return all
+}
+
+// eligible returns a test of whether someone may approve a request.
+func (t *turn) eligible(request *thread.ApprovalRequested) func(thread.Sender) bool {
+	return func(s thread.Sender) bool { return t.bars(request, s, true) == "" }
+}
+
+// escalation follows `ask`. A step that holds nobody who may approve gives its time to the next.
+func (t *turn) escalation(request *thread.ApprovalRequested, steps []config.Ask) []thread.Recipient {
+	var all []thread.Recipient
+	steps = slices.SortedStableFunc(slices.Values(steps), func(a, b config.Ask) int { return cmp.Compare(a.After, b.After) })
 	for i, step := range steps {
-		for _, r := range t.recipientsOf(step.To, step.Via, request.Call+"_"+strconv.Itoa(i), eligible) {
+		if len(all) == 0 {
+			step.After = steps[0].After
+		}
+		for _, r := range t.recipientsOf(step.To, step.Via, request.Call+"_"+strconv.Itoa(i), t.eligible(request)) {
 			if step.After > 0 {
 				r.NotBefore = t.now.Add(time.Duration(step.After))
 			}
 			all = append(all, r)
 		}
 	}
-	if len(all) > 0 {
-		slices.SortStableFunc(all, func(a, b thread.Recipient) int { return a.NotBefore.Compare(b.NotBefore) })
-		return all
-	}
-
-	home := t.home()
-	here := thread.Recipient{Name: home.Conversation.Peer, Ways: []thread.Conversation{home.Conversation}}
-	if home.Conversation.Channel == thread.ChannelSlack && !home.Private {
-		return []thread.Recipient{here}
-	}
-	if strings.Contains(home.To, ":") {
-		return t.recipientsOf(home.To, "", request.Call, nil)
-	}
-	if channel := t.Channels[home.Conversation.Channel]; channel != nil {
-		for _, s := range request.Requesters {
-			if !eligible(s) {
-				continue
-			}
-			here.Person, here.Name = s.Person, s.Label()
-			if channel.Traits().Topics {
-				// A card gets a mail chain of its own, so that a yes to anything else is never taken for consent.
-				here.Ways = []thread.Conversation{{Channel: s.Channel, Peer: s.Address, Topic: string(t.ID) + "-" + request.Call}}
-			}
-			all = append(all, here)
-			break
-		}
-	}
-	for _, key := range t.People.Keys() {
-		if len(all) == 0 || all[0].Person != key {
-			all = append(all, t.recipientsOf(key, "", request.Call, eligible)...)
-		}
-	}
 	return all
+}
+
+// requesterAsApprover asks someone where they wrote, and failing that on their other channels.
+func (t *turn) requesterAsApprover(request *thread.ApprovalRequested, s thread.Sender) thread.Recipient {
+	here := t.home().Conversation
+	if t.Channels[here.Channel].Traits().Topics {
+		// A card gets a mail chain of its own, so that a yes to anything else is never taken for consent.
+		here = thread.Conversation{Channel: s.Channel, Peer: s.Address, Topic: string(t.ID) + "-" + request.Call}
+	}
+	ways := []thread.Conversation{here}
+	for _, r := range t.recipientsOf(s.Person, "", request.Call, t.eligible(request)) {
+		ways = append(ways, slices.DeleteFunc(r.Ways, func(way thread.Conversation) bool { return way.Channel == here.Channel })...)
+	}
+	return thread.Recipient{Person: s.Person, Name: s.Label(), Ways: ways}
 }
 
 // sayWaiting tells the requesters why nothing happens, unless the card is before their eyes.
@@ -124,7 +118,7 @@ func (t *turn) sayWaiting(request *thread.ApprovalRequested) {
 	}
 	var names []string
 	for _, key := range t.People.Keys() {
-		if slices.ContainsFunc(t.People.Identities(key, ""), func(s thread.Sender) bool { return t.bars(request, s, true) == "" }) {
+		if slices.ContainsFunc(t.People.Identities(key, ""), t.eligible(request)) {
 			names = append(names, literal(t.People.Name(key)))
 		}
 	}
@@ -132,7 +126,11 @@ func (t *turn) sayWaiting(request *thread.ApprovalRequested) {
 	if len(names) > 0 && t.People.Serves([]string{people.People}, request.Requesters) {
 		text = t.Texts.Get(texts.SayWaitingFor, "who", clip(strings.Join(names, ", "), 200))
 	}
-	t.say(text, nil)
+	// The calls of one response share one notice.
+	if text != t.saidWaiting {
+		t.saidWaiting = text
+		t.say(text, nil)
+	}
 }
 
 func (t *turn) card(request *thread.ApprovalRequested) thread.Message {
@@ -150,109 +148,4 @@ func (t *turn) card(request *thread.ApprovalRequested) thread.Message {
 			Note: strings.Join(notes, " "), Expires: request.Deadline,
 		},
 	}
-}
-
-// bars returns why someone may not decide a request, or "" if they may.
-func (t *turn) bars(request *thread.ApprovalRequested, s thread.Sender, approves bool) texts.Name {
-	requester := includes(request.Requesters, s)
-	switch {
-	case s.Unverified || people.IsOperator(s):
-		return texts.SayNotApprover
-	case requester && slices.Contains(request.By, people.Requester):
-		return ""
-	case !t.People.Matches(request.By, s):
-		return texts.SayNotApprover
-	case requester && approves:
-		return texts.SayOwnRequest
-	}
-	return ""
-}
-
-// countVotes runs before deadlines are looked at, so a vote that was stored in time counts, however late the worker is.
-func (t *turn) countVotes() {
-	for len(t.votes) > 0 {
-		t.count(t.votes[0])
-	}
-}
-
-func (t *turn) count(v *vote) {
-	r, who := v.reach, v.From.Label()
-	decided := &thread.ApprovalDecided{Answer: v.seq, By: v.From, Approved: v.Outcome == thread.OutcomeApproved, Comment: v.Text}
-	decided.Refused = t.examine(v, decided)
-	t.record(decided)
-	tell := func(text string) {
-		t.forward(v.Reply, &thread.ContactNoted{Contact: v.Contact, For: v.From.Address, Text: text})
-	}
-	switch {
-	case decided.Refused != "":
-		tell(literal(decided.Refused))
-	case !decided.Approved:
-		t.closeRequests(r, t.Texts.Get(texts.SayDenied, "who", who, "comment", clip(v.Text, 300)))
-		t.resolve(r.call, t.Texts.Get(texts.ResultDenied, "who", who, "comment", v.Text))
-	case decided.Arguments != nil:
-		t.reopen(r, decided)
-	case r.granted():
-		t.closeRequests(r, t.approvedBy(r))
-	default:
-		tell(t.Texts.Get(texts.SayCounted, "count", strconv.Itoa(len(r.approvers)), "quorum", strconv.Itoa(r.approval.Quorum)))
-	}
-}
-
-// examine returns why a vote doesn't count, or "". It completes the decision with the call and any edit.
-func (t *turn) examine(v *vote, decided *thread.ApprovalDecided) string {
-	r := v.reach
-	if r != nil {
-		decided.Call = r.id
-	}
-	if r == nil || r.approval == nil || r.call == nil || !r.open() || v.at.After(r.deadline) {
-		return strings.TrimSpace(t.Texts.Get(texts.SayNotOpen, "outcome", ""))
-	}
-	if bar := t.bars(r.approval, v.From, decided.Approved); bar != "" {
-		return t.Texts.Get(bar)
-	}
-	if v.Arguments == nil || !decided.Approved {
-		return ""
-	}
-	tool, ok := find(t.Tools(), r.approval.Tool)
-	if !ok {
-		return t.Texts.Get(texts.SayBadEdit, "reason", "the tool is gone")
-	}
-	edited, err := tool.Schema.Check(string(v.Arguments))
-	if err != nil {
-		return t.Texts.Get(texts.SayBadEdit, "reason", err.Error())
-	}
-	if !bytes.Equal(edited, r.approval.Arguments) {
-		decided.Arguments = edited
-	}
-	return ""
-}
-
-// reopen replaces a request with one for the edited arguments. Only the editor has seen those, so only their vote stands.
-func (t *turn) reopen(old *reach, edit *thread.ApprovalDecided) {
-	request := *old.approval
-	request.Arguments, request.EditedBy = edit.Arguments, edit.By
-	request.Recipients = slices.Clone(request.Recipients)
-	for i := range request.Recipients {
-		ways := slices.Clone(request.Recipients[i].Ways)
-		for j := range ways {
-			if ways[j].Account == "" {
-				ways[j].Topic = string(t.ID) + "-" + callID(t.Seq, i)
-			}
-		}
-		request.Recipients[i].Ways = ways
-	}
-	t.record(&request)
-	outcome := t.Texts.Get(texts.SayReplaced, "who", edit.By.Label())
-	if r := old.call.reach; r.granted() {
-		outcome = t.approvedBy(r) + " " + t.Texts.Get(texts.ResultEdited, "who", edit.By.Label(), "arguments", clip(string(edit.Arguments), 1000))
-	}
-	t.closeRequests(old, outcome)
-}
-
-func (t *turn) approvedBy(r *reach) string {
-	var names []string
-	for _, s := range r.approvers {
-		names = append(names, s.Label())
-	}
-	return t.Texts.Get(texts.SayApproved, "who", strings.Join(names, ", "))
 }

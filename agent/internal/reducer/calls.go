@@ -32,6 +32,8 @@ func (c *call) running() bool { return c.started != nil && c.child == "" && !c.e
 // waiting reports whether the call waits for a person.
 func (c *call) waiting() bool { return !c.ended && c.reach != nil && !c.reach.granted() }
 
+func (c *call) withdrawable() bool { return c.waiting() || !c.ended && c.child != "" }
+
 func (s *State) applyStarted(e thread.Event, started *thread.ToolStarted) {
 	if c := s.calls.get(started.Call); c != nil {
 		c.started, c.child, c.interrupted = started, started.Child, false
@@ -52,7 +54,7 @@ func (s *State) applyResult(e thread.Event, result *thread.ToolResult) {
 	if result.Quiet || c.stopped {
 		return
 	}
-	w := wake{trail: c.trail, seq: e.Seq, requesters: c.requesters, fresh: c.reach != nil}
+	w := wake{trail: c.trail, seq: e.Seq, requesters: c.requesters, fresh: c.reach != nil, timer: c.reach != nil && c.reach.expired}
 	if c.reach == nil && c.child == "" {
 		w.routine = c.step
 	}
@@ -73,8 +75,8 @@ func (s *State) endCall(e thread.Event, id string) *call {
 	}
 	c.ended, s.crashes = true, nil
 	c.add(e.Seq)
-	if c.reach != nil {
-		c.reach.over = true
+	if r := c.reach; r != nil {
+		r.over, r.expired = true, r.answer == nil && !r.granted() && !e.At.Before(r.deadline)
 	}
 	return c
 }
@@ -96,7 +98,16 @@ func (t *turn) fail(c *call, message string) {
 // This is stored with the step, so a call that is left with neither a result nor a request is cleared to run.
 func (t *turn) dispatch(st *step) {
 	offered := t.Offer(t.State, st.requesters)
-	for i, c := range st.calls {
+	// done goes last, so that it knows what the other calls leave open.
+	var first, last []*call
+	for _, c := range st.calls {
+		if c.Name == intent.Done {
+			last = append(last, c)
+		} else {
+			first = append(first, c)
+		}
+	}
+	for i, c := range append(first, last...) {
 		tool, ok := find(offered, c.Name)
 		if !ok {
 			t.fail(c, t.Texts.Get(texts.ErrorUnknownTool, "tool", clip(c.Name, 80)))
@@ -148,7 +159,7 @@ func (t *turn) cancel(c *call, a intent.Withdrawal) error {
 	id := strings.TrimSpace(a.ID)
 	if r := t.reminders.get(id); r != nil && r.open() {
 		t.record(&thread.ReminderCancelled{Call: id})
-	} else if target := t.calls.get(id); target != nil && (target.waiting() || !target.ended && target.child != "") {
+	} else if target := t.calls.get(id); target != nil && target.withdrawable() {
 		t.withdraw(target, t.Texts.Get(texts.ResultCancelled))
 	} else {
 		return errors.New("no reminder, question or approval request with that id is open")

@@ -64,9 +64,6 @@ func (t *turn) takeWord(m *inbound, card *hosted) bool {
 	if word != "yes" && word != "no" || m.spoke > card.last().seq && m.InReplyTo != card.last().seq {
 		return false
 	}
-	if word == "yes" {
-		rest = ""
-	}
 	t.vote(m, card, word == "yes", rest)
 	return true
 }
@@ -128,6 +125,8 @@ func (t *turn) takeCode(m *inbound, cards []*hosted) bool {
 	}, match[2])
 
 	switch i := slices.IndexFunc(cards, func(h *hosted) bool { return h.code() == code }); {
+	case i < 0 && !slices.ContainsFunc(cards, (*hosted).awaitsPerson):
+		return false // with nothing to guess at, "yes at 730" is talk
 	case len(t.badCodes) >= maxGuesses && m.at.Sub(t.badCodes[0].At) < guessWindow:
 		t.record(&thread.MessageHandled{Message: m.seq, As: thread.AsIgnored, Reason: "too many wrong codes"})
 		t.reply(m, t.Texts.Get(texts.SayLockedOut), "")

@@ -27,28 +27,33 @@ func (s *State) home() thread.Home {
 
 // say tells the thread's origin something.
 func (t *turn) say(text string, requesters []thread.Sender) {
-	if text == "" {
-		return
-	}
-	if t.Opened.Home == nil {
+	switch id := callID(t.Seq+1, 0); {
+	case text == "":
+	case t.Opened.Home == nil:
 		t.post(thread.MessageQueued{Message: thread.Message{Text: text}})
-		return
+	default:
+		recipients, err := t.homeRecipients(id, "")
+		if err != nil {
+			t.record(&thread.MessageFailed{To: t.home().To, Reason: err.Error()})
+			return
+		}
+		t.keepQuietHours(recipients, requesters)
+		t.record(&thread.ContactStarted{Call: id, Message: thread.Message{Text: text}, Asker: askerOf(requesters), Recipients: recipients})
 	}
-	id := callID(t.Seq+1, 0)
-	t.record(&thread.ContactStarted{
-		Call: id, Message: thread.Message{Text: text}, Asker: askerOf(requesters), Recipients: t.homeRecipients(id, false),
-	})
 }
 
-func (t *turn) homeRecipients(id string, urgent bool) []thread.Recipient {
+func (t *turn) homeRecipients(id, via string) ([]thread.Recipient, error) {
 	home := t.home()
 	if home.To == "" {
-		return []thread.Recipient{{Name: home.Conversation.Peer, Ways: []thread.Conversation{home.Conversation}}}
+		return []thread.Recipient{{Name: home.Conversation.Peer, Ways: []thread.Conversation{home.Conversation}}}, nil
 	}
-	return t.keepQuietHours(t.recipientsOf(home.To, home.Via, id, nil), urgent)
+	if recipients := t.recipientsOf(home.To, cmp.Or(via, home.Via), id, nil); len(recipients) > 0 {
+		return recipients, nil
+	}
+	return nil, errors.New(t.Texts.Get(texts.ErrorUnreachable, "reason", "this run's contact has no address on any channel"))
 }
 
-func (t *turn) contactHuman(c *call, a intent.Contact) error {
+func (t *turn) contactHuman(c *call, a intent.Contact) (err error) {
 	started := &thread.ContactStarted{Call: c.ID, Message: thread.Message{Text: strings.TrimSpace(a.Message)}}
 	if started.Message.Text == "" {
 		return errors.New("message is empty")
@@ -58,72 +63,98 @@ func (t *turn) contactHuman(c *call, a intent.Contact) error {
 	} else if a.Wait == "confirmation" {
 		started.Message.Choices = []string{t.Texts.Get(texts.SayYes), t.Texts.Get(texts.SayNo)}
 	}
-	var err error
 	if started.Recipients, err = t.addressees(c, a); err != nil {
 		return err
 	}
-	if a.Waits() {
-		timeout := defaultTimeout
-		if a.Timeout != "" {
-			if timeout, err = schedule.Duration(a.Timeout); err != nil {
-				return fmt.Errorf("timeout: %w", err)
-			}
-		}
-		// Someone who leaves a question unanswered for a day doesn't want to hear from the agent about it.
-		started.Deadline, started.Lapses = t.now.Add(timeout), a.Timeout == "" && started.Recipients == nil
-	}
-
-	result := t.Texts.Get(texts.ResultQueued)
-	switch {
-	case started.Recipients != nil:
+	if started.Recipients != nil {
 		started.Asker = askerOf(c.requesters)
-		t.record(started)
-		if i := slices.IndexFunc(started.Recipients, func(r thread.Recipient) bool { return !r.NotBefore.IsZero() }); i >= 0 {
-			held := started.Recipients[i]
-			result = t.Texts.Get(texts.ResultHeld, "who", held.Name, "until", localTime(held.NotBefore, people.Zone(zoneOf(c.requesters))))
-		}
-	case a.Waits():
-		t.record(started)
-		t.post(thread.MessageQueued{Message: started.Message, Call: c.ID})
-	default:
-		t.post(thread.MessageQueued{Message: started.Message})
 	}
-	if !a.Waits() {
-		t.resolve(c, result)
+	if !a.Urgent() {
+		t.keepQuietHours(started.Recipients, c.requesters)
+	}
+	if a.Waits() {
+		return t.ask(c, started, a.Timeout)
+	}
+	t.tell(c, started)
+	return nil
+}
+
+// tell sends a message that waits for nothing.
+func (t *turn) tell(c *call, started *thread.ContactStarted) {
+	if started.Recipients == nil {
+		t.post(thread.MessageQueued{Message: started.Message})
+	} else {
+		t.record(started)
+	}
+	result := t.Texts.Get(texts.ResultQueued)
+	if i := slices.IndexFunc(started.Recipients, func(r thread.Recipient) bool { return !r.NotBefore.IsZero() }); i >= 0 {
+		held := started.Recipients[i]
+		result = t.Texts.Get(texts.ResultHeld, "who", held.Name, "until", c.localTime(held.NotBefore))
+	}
+	t.resolve(c, result)
+}
+
+// ask opens a question. Its call ends with the answer or the timeout.
+func (t *turn) ask(c *call, started *thread.ContactStarted, timeout string) (err error) {
+	wait, here := defaultTimeout, started.Recipients == nil
+	if timeout != "" {
+		if wait, err = schedule.Duration(timeout); err != nil {
+			return fmt.Errorf("timeout: %w", err)
+		}
+	}
+	// Someone who leaves a question unanswered for a day doesn't want to hear from the agent about it.
+	started.Deadline, started.Lapses = t.now.Add(wait), timeout == "" && here
+	if err := t.mayWake(c, started.Deadline); err != nil && !started.Lapses {
+		return err
+	}
+	if !here {
+		// Otherwise the model would take a question that was never sent for one that was ignored.
+		if first := slices.MinFunc(started.Recipients, bySchedule).NotBefore; !first.Before(started.Deadline) {
+			return errors.New(t.Texts.Get(texts.ErrorQuietHours, "until", c.localTime(first)))
+		}
+	}
+	t.record(started)
+	if here {
+		t.post(thread.MessageQueued{Message: started.Message, Call: c.ID})
 	}
 	return nil
+}
+
+func bySchedule(a, b thread.Recipient) int { return a.NotBefore.Compare(b.NotBefore) }
+
+func (c *call) localTime(at time.Time) string {
+	return localTime(at, people.Zone(zoneOf(c.requesters)))
 }
 
 // addressees returns whom a contact_human call is for, or nil for the thread's own conversation.
 func (t *turn) addressees(c *call, a intent.Contact) ([]thread.Recipient, error) {
 	to, via := strings.TrimSpace(a.To), strings.ToLower(strings.TrimSpace(a.Via))
 	home := t.home()
+	var self string // the one person on whose behalf the agent acts, who can always be reached
+	if len(c.requesters) == 1 {
+		self = c.requesters[0].Person
+	}
 	switch {
 	case via != "" && t.Channels[via] == nil:
 		return nil, fmt.Errorf("via: there is no channel named %q", clip(via, 40))
 	case to != "":
-	case via != "" && home.To != "":
-		return t.keepQuietHours(t.recipientsOf(home.To, via, c.ID, nil), a.Urgent()), nil
-	case via != "" && via != home.Conversation.Channel:
-		if len(c.requesters) != 1 || c.requesters[0].Person == "" {
+	case via != "" && home.To == "" && via != home.Conversation.Channel:
+		if to = self; to == "" {
 			return nil, errors.New("via needs a person's name in `to`")
 		}
-		to = c.requesters[0].Person
 	case t.Opened.Home == nil:
 		return nil, nil
 	default:
-		if recipients := t.homeRecipients(c.ID, a.Urgent()); len(recipients) > 0 {
-			return recipients, nil
-		}
-		return nil, errors.New(t.Texts.Get(texts.ErrorUnreachable, "reason", "this run's contact has no address on any channel"))
+		return t.homeRecipients(c.ID, via)
 	}
 
-	if !t.MayContact(c.requesters) {
+	members := t.People.Members(to)
+	if !t.MayContact(c.requesters) && !slices.Equal(members, []string{self}) {
 		return nil, errors.New("you may not contact other people for this requester; leave `to` out")
 	}
 	var recipients []thread.Recipient
-	for _, key := range t.People.Members(to) {
-		// People can always be reached on their own behalf, and so can a trigger's contact.
+	for _, key := range members {
+		// Requesters and a trigger's contact are in the conversation already.
 		if t.People.Lists(t.Agent.Contacts, key) || includes(c.requesters, thread.Sender{Person: key}) ||
 			slices.Contains(t.People.Members(home.To), key) {
 			recipients = append(recipients, t.recipientsOf(key, via, c.ID, nil)...)
@@ -132,11 +163,11 @@ func (t *turn) addressees(c *call, a intent.Contact) ([]thread.Recipient, error)
 	if len(recipients) == 0 {
 		return nil, fmt.Errorf("to: %q is no person or group that you may contact", clip(to, 60))
 	}
-	if own, way := t.Opened.Conversation, recipients[0].Ways[0]; len(recipients) == 1 && t.Opened.Private &&
+	if own, way := t.Opened.Conversation, recipients[0].Ways[0]; len(recipients) == 1 && t.private() &&
 		way.Peer == own.Peer && way.Channel == own.Channel {
 		return nil, nil
 	}
-	return t.keepQuietHours(recipients, a.Urgent()), nil
+	return recipients, nil
 }
 
 // recipientsOf resolves a person, a group or slack:CHANNEL. If accept is set, it chooses among a person's identities.
@@ -161,13 +192,13 @@ func (t *turn) recipientsOf(to, via, id string, accept func(thread.Sender) bool)
 	return found
 }
 
-func (t *turn) keepQuietHours(recipients []thread.Recipient, urgent bool) []thread.Recipient {
+// keepQuietHours holds each recipient's message until their quiet hours end, unless they asked for it themselves.
+func (t *turn) keepQuietHours(recipients []thread.Recipient, requesters []thread.Sender) {
 	for i, r := range recipients {
-		if !urgent {
+		if !includes(requesters, thread.Sender{Person: r.Person}) {
 			recipients[i].NotBefore = t.People.QuietUntil(r.Person, t.now)
 		}
 	}
-	return recipients
 }
 
 // askerOf names the humans among the requesters. Anyone outside the directory chose their own name,

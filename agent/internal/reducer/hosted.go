@@ -68,11 +68,20 @@ func (h *hosted) open() bool {
 	return h.awaitsPerson() || len(h.notes) > 0 || !h.closed && len(h.reported) == 0
 }
 
-// mayHaveBeenSeen allows for a quick reply that is stored before the send's own outcome is.
-func (h *hosted) mayHaveBeenSeen(at time.Time) bool {
-	return len(h.parts) > 0 && !slices.ContainsFunc(h.parts, func(o *outgoing) bool {
-		return !o.sent && !o.unknown && o.retryAt.After(at)
-	})
+// answeredAt returns the question that a message at this time answers, if any: one that its sender may have seen.
+// That allows for a quick reply that is stored before the send's own outcome is, but not for a question that is
+// stuck in the outbox. The trail is what the verdict rests on.
+func (s *State) answeredAt(at time.Time) (*hosted, *trail) {
+	h := s.showing()
+	if h == nil {
+		return nil, nil
+	}
+	if last := h.last(); !last.sent {
+		if head := s.unsent()[0]; head != last || !last.unknown && last.retryAt.After(at) {
+			return nil, head.trail
+		}
+	}
+	return h, h.trail
 }
 
 func (s *State) applyNote(e thread.Event, noted *thread.ContactNoted) {
@@ -111,6 +120,8 @@ func (t *turn) host() {
 			if !h.Question || t.showing() == nil {
 				t.show(h)
 			}
+		case t.optedOut && h.awaitsPerson() && (h.Question || h.Fallback && !h.has(thread.OutcomeApproved)):
+			t.report(h, &thread.ContactAnswered{Outcome: thread.OutcomeFailed, Text: reasonOptedOut})
 		case last.sent:
 			if len(h.reported) == 0 && !h.closed {
 				t.report(h, &thread.ContactAnswered{Outcome: thread.OutcomeSent})
@@ -160,7 +171,7 @@ func (t *turn) passOn(h *hosted, n note) {
 	switch {
 	case n.Closed && h.Message.Card != nil:
 		card := *h.Message.Card
-		card.Outcome = n.Text
+		card.Outcome, card.Code = n.Text, h.code()
 		queued.Card = &card
 		if t.traits().Buttons {
 			queued.Replaces = last.providerID

@@ -18,15 +18,16 @@ type inbound struct {
 	at        time.Time
 	command   thread.Command // empty for a word that only looked like one
 	question  *hosted        // the question that was showing
+	grounds   *trail         // why it answers that question, or none
+	stale     bool           // it is a press on a question of our own that was settled
 	spoke     int64          // the agent's last message before it
 	dismissed bool
 }
 
 func (s *State) applyMessage(e thread.Event, message *thread.HumanMessage) {
 	m := &inbound{trail: newTrail(e.Seq), HumanMessage: message, seq: e.Seq, at: e.At, command: message.Command, spoke: s.spoke}
-	if h := s.showing(); h != nil && h.mayHaveBeenSeen(e.At) {
-		m.question = h
-	}
+	m.question, m.grounds = s.answeredAt(e.At)
+	m.stale = m.Press != nil && s.settled(m.Press.Message)
 	switch m.command {
 	case thread.CommandOptOut:
 		s.optedOut, s.marks.optOut = true, m.trail
@@ -47,6 +48,14 @@ func (s *State) applyMessage(e thread.Event, message *thread.HumanMessage) {
 		s.latest = m
 	}
 	s.inbox = append(s.inbox, m)
+}
+
+// settled reports whether a message asked a question that has been answered or withdrawn.
+// The answer to one that merely ran out of time is still of use to the model.
+func (s *State) settled(message int64) bool {
+	return slices.ContainsFunc(s.reaches.all, func(r *reach) bool {
+		return r.prompt != nil && r.prompt.seq == message && r.over && !r.expired
+	})
 }
 
 func (s *State) applyHandled(e thread.Event, handled *thread.MessageHandled) {
@@ -77,6 +86,9 @@ func (t *turn) routeMessages() {
 		case t.takeVote(m), t.passAnswer(m):
 		case m.Guest:
 			t.record(&thread.MessageHandled{Message: m.seq, As: thread.AsIgnored, Reason: "the sender is not in the channel's allow list"})
+		case m.stale:
+			// The model would take a second Yes for the answer to whatever it has asked since.
+			t.tellSettled(m, nil)
 		case !m.dismissed && !m.NotBefore.After(t.now):
 			t.answerOwnQuestions(m)
 		}

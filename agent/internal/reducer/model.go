@@ -73,6 +73,12 @@ func (t *turn) end(limit, detail string, through int64, requesters []thread.Send
 	t.record(&thread.RunEnded{Limit: limit, Detail: detail, Through: through})
 	farewell := t.Texts.Get(farewells[limit])
 	if parent := t.Opened.Parent; parent != nil {
+		// The parent is told that this failed, so nothing may be approved and run afterwards.
+		for _, c := range t.calls.all {
+			if c.withdrawable() {
+				t.withdraw(c, t.Texts.Get(texts.ResultStopped))
+			}
+		}
 		t.forward(parent.Thread, &thread.Error{Call: parent.Call, Tool: parent.Tool, Message: farewell})
 		return
 	}
@@ -91,7 +97,7 @@ func (t *turn) planModel() {
 		}
 		return
 	}
-	call := CallModel{Through: t.Seq, Step: 1, Requesters: d.requesters}
+	call := CallModel{Through: t.Seq, Step: 1, Unattended: d.unattended, Requesters: d.requesters}
 	if !d.newRun {
 		call.Step += len(t.run.steps)
 	}
@@ -115,7 +121,7 @@ type Responded struct {
 func (o Responded) apply(t *turn) {
 	// A copy, since the outcome is applied again if these events can't be stored.
 	r := *o.Response
-	r.Agent, r.Through, r.Step, r.Requesters = t.Name, o.To.Through, o.To.Step, o.To.Requesters
+	r.Agent, r.Through, r.Step, r.Unattended, r.Requesters = t.Name, o.To.Through, o.To.Step, o.To.Unattended, o.To.Requesters
 	r.Intents = slices.Clone(r.Intents)
 	for i := range r.Intents {
 		r.Intents[i].ID = callID(t.Seq+1, i)

@@ -14,6 +14,8 @@ const (
 	batchWindow = time.Minute
 	// knownSends is how many sent messages a check is told of, so that it can't mistake one for the message in doubt.
 	knownSends = 10
+
+	reasonOptedOut = "the recipient has opted out"
 )
 
 // outgoing is one queued part.
@@ -158,7 +160,7 @@ func (t *turn) failUnsendable() {
 			t.record(&thread.MessageSent{Message: o.seq})
 			continue
 		case t.optedOut:
-			reason = "the recipient has opted out"
+			reason = reasonOptedOut
 		case t.Channels[conversation.Channel] == nil:
 			reason = "the channel " + conversation.Channel + " is not configured"
 		case before != nil && before.failure != nil:

@@ -32,6 +32,7 @@ type Outcome interface{ apply(*turn) }
 type CallModel struct {
 	Through    int64
 	Step       int
+	Unattended int
 	Requesters []thread.Sender
 	// Shrink says that the last request was too long for the model.
 	Shrink bool
@@ -81,12 +82,17 @@ func (f Forward) Slot() string {
 	return "forward:" + f.Open.Conversation.Channel + ":" + f.Open.Conversation.Peer
 }
 
+// maxPasses is far more than the longest chain of decisions that one moment can bring.
+const maxPasses = 1000
+
 // turn is one call of Next.
 type turn struct {
 	*State
 	*Policy
 	now  time.Time
 	plan Plan
+
+	saidWaiting string
 }
 
 // Next decides what follows from the state and the outcomes. It folds the plan's events into s as it goes,
@@ -99,7 +105,10 @@ func Next(s *State, p *Policy, now time.Time, outcomes ...Outcome) Plan {
 		outcome.apply(t)
 	}
 	held := t.heldBack()
-	for before := int64(-1); before != s.Seq; {
+	for pass, before := 0, int64(-1); before != s.Seq; pass++ {
+		if pass == maxPasses {
+			panic("the reducer doesn't settle") // which pauses this thread, where looping on would take the replica's memory
+		}
 		before = s.Seq
 		t.withdrawStopped()
 		t.routeMessages()

@@ -54,7 +54,7 @@ type Tool struct {
 	For               []string
 	Idempotent        bool
 	Approval          *config.Approval
-	// NeedsApproval is nil for a tool that never does.
+	// NeedsApproval may be nil for a tool that never does.
 	NeedsApproval func(arguments json.RawMessage) bool
 }
 
@@ -89,7 +89,7 @@ func (p *Policy) MayContact(requesters []thread.Sender) bool {
 
 // Confidant returns the key of the one human who can read the thread, or "" if there may be others.
 func (s *State) Confidant(requesters []thread.Sender) string {
-	if !s.Opened.Private || len(requesters) != 1 || s.latest == nil || s.latest.Route["shared"] != "" {
+	if !s.private() || len(requesters) != 1 || s.latest == nil {
 		return ""
 	}
 	if who := requesters[0]; !who.Unverified && !people.IsOperator(who) {
@@ -97,6 +97,9 @@ func (s *State) Confidant(requesters []thread.Sender) string {
 	}
 	return ""
 }
+
+// private reports whether only its peer reads the conversation. A mail chain ceases to be so once others are copied.
+func (s *State) private() bool { return s.Opened.Private && s.Route()["shared"] == "" }
 
 func (s *State) depth() int {
 	if s.Opened.Parent == nil {

@@ -20,6 +20,7 @@ type reach struct {
 	recipients []*recipient
 	deadline   time.Time
 	over       bool
+	expired    bool // it was over only when its time ran out
 
 	contact *thread.ContactStarted
 	prompt  *outgoing // the question, if it is asked in the thread's own conversation
@@ -130,29 +131,37 @@ func (t *turn) advanceReaches() {
 
 func (t *turn) sendRequests(r *reach) {
 	// An escalation step doesn't wait for its time if nobody before it could be reached.
-	hurry := r.approval != nil
-	for i, to := range r.recipients {
-		if to.wantsRequest() && (hurry && i > 0 || len(to.requests) > 0 || t.due(to.NotBefore)) {
-			request := &thread.ContactRequested{
-				ID: thread.Ref{Thread: t.ID, Seq: t.Seq + 1}, Call: r.id, Recipient: i, Person: to.Person,
-				Fallback: len(to.requests)+1 < len(to.Ways),
-			}
-			if r.approval != nil {
-				request.Message, request.Link = t.card(r.approval), r.approval.Links
-			} else {
-				request.Message, request.Question = r.contact.Message, r.call != nil
-				request.Message.Subject = subject(request.Message.Text)
-				if r.contact.Asker != to.Name && to.Ways[0] != t.home().Conversation {
-					request.Asker = r.contact.Asker
-				}
-				if request.Question {
-					request.Asker = cmp.Or(request.Asker, t.Name)
-				}
-			}
-			t.forwardTo(thread.Opened{Conversation: to.Ways[len(to.requests)]}, request)
-		}
-		hurry = hurry && to.unreachable()
+	var hurried time.Time
+	if i := slices.IndexFunc(r.recipients, func(to *recipient) bool { return !to.unreachable() }); i > 0 && r.approval != nil {
+		hurried = r.recipients[i].NotBefore
 	}
+	for i, to := range r.recipients {
+		if to.wantsRequest() && (len(to.requests) > 0 || to.NotBefore.Equal(hurried) || t.due(to.NotBefore)) {
+			t.forwardTo(thread.Opened{Conversation: to.Ways[len(to.requests)]}, t.request(r, i))
+		}
+	}
+}
+
+// request is what the next event will carry to one of a reach's recipients.
+func (t *turn) request(r *reach, i int) *thread.ContactRequested {
+	to := r.recipients[i]
+	request := &thread.ContactRequested{
+		ID: thread.Ref{Thread: t.ID, Seq: t.Seq + 1}, Call: r.id, Recipient: i, Person: to.Person,
+		Fallback: len(to.requests)+1 < len(to.Ways),
+	}
+	if r.approval != nil {
+		request.Message, request.Link = t.card(r.approval), r.approval.Links
+		return request
+	}
+	request.Message, request.Question = r.contact.Message, r.call != nil
+	request.Message.Subject = subject(request.Message.Text)
+	if r.contact.Asker != to.Name && to.Ways[0] != t.home().Conversation {
+		request.Asker = r.contact.Asker
+	}
+	if request.Question {
+		request.Asker = cmp.Or(request.Asker, t.Name)
+	}
+	return request
 }
 
 func subject(text string) string {

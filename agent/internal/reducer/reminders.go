@@ -4,15 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gateway/gateway/agent/internal/intent"
 	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/schedule"
 	"github.com/gateway/gateway/thread"
 )
 
-const maxReminders = 50
+const (
+	maxReminders = 50
+	// Each run has its limits, but a timer starts a new one. So once the agent has woken itself maxUnattended times
+	// in a row it must sleep for unattendedPause or more, and for a stranger it may set no further timer.
+	maxUnattended   = 20
+	unattendedPause = time.Hour
+)
 
 // reminder is open while it has a due time.
 type reminder struct {
@@ -26,7 +34,21 @@ func (s *State) applyDue(e thread.Event, due *thread.ReminderDue) {
 	if r := s.reminders.get(due.Call); r != nil {
 		r.Due, r.fired = due.Next, e.Seq
 	}
-	s.wakes = append(s.wakes, wake{trail: newTrail(e.Seq), seq: e.Seq, fresh: true, requesters: due.Requesters})
+	// A repeating reminder is a standing order, unless it is a stranger's.
+	timer := due.Next.IsZero() || slices.ContainsFunc(due.Requesters, people.IsStranger)
+	s.wakes = append(s.wakes, wake{trail: newTrail(e.Seq), seq: e.Seq, fresh: true, timer: timer, requesters: due.Requesters})
+}
+
+// mayWake says why a call may not have the thread woken at a time.
+func (t *turn) mayWake(c *call, at time.Time) error {
+	switch {
+	case c.unattended < maxUnattended:
+	case slices.ContainsFunc(c.requesters, people.IsStranger):
+		return errors.New(t.Texts.Get(texts.ErrorNoMoreTimers))
+	case at.Sub(t.now) < unattendedPause:
+		return errors.New(t.Texts.Get(texts.ErrorSlowDown))
+	}
+	return nil
 }
 
 func (t *turn) scheduleReminder(c *call, a intent.Reminder) error {
@@ -52,7 +74,7 @@ func (t *turn) scheduleReminder(c *call, a intent.Reminder) error {
 	default:
 		due, err = nextTick(a.Cron, zoneName, t.now)
 	}
-	if err != nil {
+	if err = cmp.Or(err, t.mayWake(c, due)); err != nil {
 		return err
 	}
 	t.record(&thread.ReminderSet{
@@ -77,7 +99,9 @@ func (t *turn) fireReminders() {
 			continue
 		}
 		due := &thread.ReminderDue{Call: r.Call, Message: r.Message, Timezone: r.Timezone, Requesters: r.Requesters}
-		if r.Cron != "" {
+		last := t.run.last()
+		unheeded := last != nil && last.unattended >= maxUnattended-1 && slices.ContainsFunc(r.Requesters, people.IsStranger)
+		if r.Cron != "" && !unheeded {
 			due.Next, _ = nextTick(r.Cron, r.Timezone, t.now) // it parsed when it was set
 		}
 		t.record(due)

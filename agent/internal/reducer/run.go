@@ -26,6 +26,7 @@ type step struct {
 	calls      []*call
 	requesters []thread.Sender
 	tokens     int
+	unattended int  // see [thread.ModelResponse]
 	done       bool // the model ended its turn
 	waited     bool // one of its calls waited for a person
 	erred      bool
@@ -39,6 +40,8 @@ type wake struct {
 	requesters []thread.Sender
 	// fresh news comes from a person or a timer. It can start a run; the rest only carry one on.
 	fresh bool
+	// timer marks fresh news that the agent arranged for itself, and could arrange again without end.
+	timer bool
 	// routine is the step of an ordinary result, which is no reason to wake a model that is done or waiting.
 	routine *step
 }
@@ -66,7 +69,7 @@ func (s *State) applyResponse(e thread.Event, r *thread.ModelResponse) {
 		intents = nil
 	}
 	st := s.newStep(e, intents, r.Requesters)
-	st.tokens, st.done = r.Usage.Tokens(), len(intents) == 0
+	st.tokens, st.unattended, st.done = r.Usage.Tokens(), r.Unattended, len(intents) == 0
 	if r.CutOff || len(intents) == 0 && strings.TrimSpace(r.Text) == "" {
 		st.done, st.erred = false, true
 		s.wakes = append(s.wakes, wake{trail: st.trail, seq: e.Seq, requesters: r.Requesters})
@@ -122,6 +125,7 @@ func (s *State) stop(by *trail, seq int64) {
 type demand struct {
 	wanted     bool
 	newRun     bool
+	unattended int
 	requesters []thread.Sender
 	later      time.Time // when a delayed message is due
 }
@@ -129,7 +133,7 @@ type demand struct {
 // demand says whether the model should be asked now, and on whose behalf.
 func (s *State) demand(now time.Time) demand {
 	var d demand
-	var fresh, message bool
+	var fresh, message, attended bool
 	for _, m := range s.inbox {
 		if m.dismissed {
 			continue
@@ -144,7 +148,7 @@ func (s *State) demand(now time.Time) demand {
 	}
 	for _, w := range s.wakes {
 		if w.urgent() {
-			d.wanted, fresh = true, fresh || w.fresh
+			d.wanted, fresh, attended = true, fresh || w.fresh, attended || w.fresh && !w.timer
 			d.requesters = union(d.requesters, w.requesters...)
 		}
 	}
@@ -155,6 +159,11 @@ func (s *State) demand(now time.Time) demand {
 	d.newRun = last == nil || s.run.over || (last.done || last.waited) && (fresh || message)
 	if !d.newRun {
 		d.requesters = union(d.requesters, last.requesters...)
+	}
+	if last != nil && !message && !attended {
+		if d.unattended = last.unattended; d.newRun {
+			d.unattended++
+		}
 	}
 	return d
 }

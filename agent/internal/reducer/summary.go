@@ -51,10 +51,7 @@ func (s *State) openSeqs() []int64 {
 		keep(s.latest.trail)
 	}
 	for _, each := range s.inbox {
-		keep(each.trail)
-		if each.question != nil {
-			keep(each.question.trail)
-		}
+		keep(each.trail, each.grounds)
 	}
 	for _, each := range s.wakes {
 		keep(each.trail)

@@ -13,27 +13,30 @@ const (
 
 // The results of calls, which the model reads.
 const (
-	ResultQueued     Name = "result_queued"
-	ResultHeld       Name = "result_held"
-	ResultDone       Name = "result_done"
-	ResultReplied    Name = "result_replied"
-	ResultChose      Name = "result_chose"
-	ResultAnswered   Name = "result_answered"
-	ResultDeclined   Name = "result_declined"
-	ResultTimedOut   Name = "result_timed_out"
-	ResultReminder   Name = "result_reminder"
-	ResultCancelled  Name = "result_cancelled"
-	ResultStopped    Name = "result_stopped"
-	ResultDenied     Name = "result_denied"
-	ResultExpired    Name = "result_expired"
-	ResultEdited     Name = "result_edited"
-	ResultUnknown    Name = "result_unknown"
-	ResultRemembered Name = "result_remembered"
-	ResultForgotten  Name = "result_forgotten"
-	ErrorCutOff      Name = "error_cut_off"
-	ErrorEmpty       Name = "error_empty"
-	ErrorUnknownTool Name = "error_unknown_tool"
-	ErrorUnreachable Name = "error_unreachable"
+	ResultQueued      Name = "result_queued"
+	ResultHeld        Name = "result_held"
+	ResultDone        Name = "result_done"
+	ResultReplied     Name = "result_replied"
+	ResultChose       Name = "result_chose"
+	ResultAnswered    Name = "result_answered"
+	ResultDeclined    Name = "result_declined"
+	ResultTimedOut    Name = "result_timed_out"
+	ResultReminder    Name = "result_reminder"
+	ResultCancelled   Name = "result_cancelled"
+	ResultStopped     Name = "result_stopped"
+	ResultDenied      Name = "result_denied"
+	ResultExpired     Name = "result_expired"
+	ResultEdited      Name = "result_edited"
+	ResultUnknown     Name = "result_unknown"
+	ResultRemembered  Name = "result_remembered"
+	ResultForgotten   Name = "result_forgotten"
+	ErrorCutOff       Name = "error_cut_off"
+	ErrorEmpty        Name = "error_empty"
+	ErrorUnknownTool  Name = "error_unknown_tool"
+	ErrorUnreachable  Name = "error_unreachable"
+	ErrorQuietHours   Name = "error_quiet_hours"
+	ErrorSlowDown     Name = "error_slow_down"
+	ErrorNoMoreTimers Name = "error_no_more_timers"
 )
 
 // What people read.
@@ -81,27 +84,30 @@ var notices = map[Name]string{
 	AboutForget:           "Drop the remembered facts that hold this text.",
 	AboutAgent:            "Hand a task to the agent {agent}, which sees only what you write. {description}",
 
-	ResultQueued:     "Queued for delivery.",
-	ResultHeld:       "Queued; quiet hours hold it for {who} until {until}.",
-	ResultDone:       "Done.",
-	ResultReplied:    "They replied; their message follows.",
-	ResultChose:      "They chose: {choice}",
-	ResultAnswered:   "{who} answered by {channel}: {answer}",
-	ResultDeclined:   "No answer: they declined.",
-	ResultTimedOut:   "No answer: the time ran out.",
-	ResultReminder:   "Reminder {id} is set for {due}.",
-	ResultCancelled:  "Cancelled.",
-	ResultStopped:    "Cancelled: the run was stopped.",
-	ResultDenied:     "Not run: {who} denied it. {comment}",
-	ResultExpired:    "Not run: nobody approved it in time.",
-	ResultEdited:     "{who} changed the arguments to {arguments} before it ran.",
-	ResultUnknown:    "Outcome unknown: {reason}. It may or may not have taken effect; check before you call it again.",
-	ResultRemembered: "Remembered.",
-	ResultForgotten:  "Facts forgotten: {count}.",
-	ErrorCutOff:      "Your response was cut off, and none of it was acted on. Answer more briefly.",
-	ErrorEmpty:       "Your response was empty. Answer, or call done.",
-	ErrorUnknownTool: "There is no tool named {tool} that you may use here.",
-	ErrorUnreachable: "Nobody could be reached: {reason}",
+	ResultQueued:      "Queued for delivery.",
+	ResultHeld:        "Queued; quiet hours hold it for {who} until {until}.",
+	ResultDone:        "Done.",
+	ResultReplied:     "They replied; their message follows.",
+	ResultChose:       "They chose: {choice}",
+	ResultAnswered:    "{who} answered by {channel}: {answer}",
+	ResultDeclined:    "No answer: they declined.",
+	ResultTimedOut:    "No answer: the time ran out.",
+	ResultReminder:    "Reminder {id} is set for {due}.",
+	ResultCancelled:   "Cancelled.",
+	ResultStopped:     "Cancelled: the run was stopped.",
+	ResultDenied:      "Not run: {who} denied it. {comment}",
+	ResultExpired:     "Not run: nobody approved it in time.",
+	ResultEdited:      "{who} changed the arguments to {arguments} before it ran.",
+	ResultUnknown:     "Outcome unknown: {reason}. It may or may not have taken effect; check before you call it again.",
+	ResultRemembered:  "Remembered.",
+	ResultForgotten:   "Facts forgotten: {count}.",
+	ErrorCutOff:       "Your response was cut off, and none of it was acted on. Answer more briefly.",
+	ErrorEmpty:        "Your response was empty. Answer, or call done.",
+	ErrorUnknownTool:  "There is no tool named {tool} that you may use here.",
+	ErrorUnreachable:  "Nobody could be reached: {reason}",
+	ErrorQuietHours:   "Not asked: quiet hours would hold the question until {until}, past its timeout. Give a longer one, or urgency high if it can't wait.",
+	ErrorSlowDown:     "You have woken yourself many times with no word from a person. Wait an hour or more, or end your turn.",
+	ErrorNoMoreTimers: "You have woken yourself many times with no word from a person. End your turn.",
 
 	SayQuestion:        "{message}\n\n(Asked for {asker}. Your next message is passed on; reply SKIP to decline.)",
 	SayQuestionInTopic: "{message}\n\n(Asked for {asker}. Your reply is passed on; reply SKIP to decline.)",
