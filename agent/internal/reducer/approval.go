@@ -37,8 +37,10 @@ func (t *turn) requestApproval(c *call, tool Tool, arguments json.RawMessage) er
 		By: rule.By, Quorum: max(rule.Quorum, 1), Deadline: t.now.Add(time.Duration(rule.Timeout)), Links: rule.Links,
 	}
 	request.Recipients = t.approvalRecipients(request, rule.Ask)
-	if len(request.Recipients) == 0 {
-		return errors.New("this call needs approval, and there is nobody to ask: requesters can't approve their own calls")
+	// Only a list of names and groups can be counted: a pattern or `workspace` may take in people whom we don't know.
+	countable := !slices.ContainsFunc(rule.By, func(entry string) bool { return entry != people.People && t.People.Members(entry) == nil })
+	if len(request.Recipients) == 0 || countable && len(t.approverNames(request)) < request.Quorum {
+		return errors.New("this call needs approval, and too few people could give it: requesters can't approve their own calls")
 	}
 	t.record(request)
 	t.sayWaiting(request)
@@ -74,6 +76,16 @@ func (t *turn) approvalRecipients(request *thread.ApprovalRequested, steps []con
 // eligible returns a test of whether someone may approve a request.
 func (t *turn) eligible(request *thread.ApprovalRequested) func(thread.Sender) bool {
 	return func(s thread.Sender) bool { return t.bars(request, s, true) == "" }
+}
+
+// approverNames lists those of the directory who may approve a request.
+func (t *turn) approverNames(request *thread.ApprovalRequested) (names []string) {
+	for _, key := range t.People.Keys() {
+		if slices.ContainsFunc(t.People.Identities(key, ""), t.eligible(request)) {
+			names = append(names, t.People.Name(key))
+		}
+	}
+	return names
 }
 
 // escalation follows `ask`. A step that holds nobody who may approve gives its time to the next.
@@ -116,15 +128,9 @@ func (t *turn) sayWaiting(request *thread.ApprovalRequested) {
 	}) {
 		return
 	}
-	var names []string
-	for _, key := range t.People.Keys() {
-		if slices.ContainsFunc(t.People.Identities(key, ""), t.eligible(request)) {
-			names = append(names, literal(t.People.Name(key)))
-		}
-	}
 	text := t.Texts.Get(texts.SayWaiting)
-	if len(names) > 0 && t.People.Serves([]string{people.People}, request.Requesters) {
-		text = t.Texts.Get(texts.SayWaitingFor, "who", clip(strings.Join(names, ", "), 200))
+	if names := t.approverNames(request); len(names) > 0 && t.People.Serves([]string{people.People}, request.Requesters) {
+		text = t.Texts.Get(texts.SayWaitingFor, "who", literal(clip(strings.Join(names, ", "), 200)))
 	}
 	// The calls of one response share one notice.
 	if text != t.saidWaiting {

@@ -70,11 +70,11 @@ func (t *turn) takeWord(m *inbound, card *hosted) bool {
 
 // firstWordLine returns the first unquoted line in lower case, without the marks around it, and the text after it.
 func firstWordLine(text string) (line, rest string) {
-	for rest = text; rest != ""; {
+	for rest = strings.TrimPrefix(text, "\ufeff"); rest != ""; {
 		line, rest, _ = strings.Cut(rest, "\n")
 		if line = strings.TrimSpace(line); line != "" && line[0] != '>' {
 			// A question mark stays: "yes?" is no answer.
-			return strings.ToLower(strings.Trim(line, " \t.,!*_\"'\ufeff")), rest
+			return strings.ToLower(strings.Trim(line, " \t.,!*_\"'")), rest
 		}
 	}
 	return "", ""

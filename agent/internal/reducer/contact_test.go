@@ -1,0 +1,215 @@
+package reducer
+
+import (
+	"testing"
+	"time"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/thread"
+)
+
+func TestQuestionTimesOut(t *testing.T) {
+	for more, limit := range map[string]time.Duration{"": day, `, "timeout": "30m"`: 30 * time.Minute, `, "timeout": "3d"`: 3 * day} {
+		play(t, func(w *world) {
+			w.request(question("Ready?", "priya", "sms", more))
+			w.wait(limit - 1)
+			w.wantResults()
+			w.wait(1)
+			w.wantResults("No answer: the time ran out")
+			w.wantSent("+12", "Ready?", "withdrawn")
+			w.wantAsked(2)
+
+			// What she writes now is for the agent in her own conversation.
+			w.write("+12", "Ready")
+			w.wantResults("No answer: the time ran out")
+			w.wantAsked(3)
+		})
+	}
+}
+
+func TestUnansweredQuestionToTheRequesterLapsesInSilence(t *testing.T) {
+	play(t, func(w *world) {
+		w.request(question("Which one?", "", "", ""))
+		w.wait(2 * day)
+		w.wantResults("No answer")
+		w.wantSent("UROHIT", "Which one?")
+		w.wantAsked(1)
+	})
+}
+
+func TestPhoneShowsOneQuestionAtATime(t *testing.T) {
+	for name, c := range map[string]struct {
+		first         func(*world)
+		sent, results []string
+	}{
+		"answered":  {func(w *world) { w.write("+12", "one") }, []string{"First?", "Third?"}, []string{"time ran out", "Priya answered by sms: one"}},
+		"skipped":   {func(w *world) { w.write("+12", " Skip.") }, []string{"First?", "Third?"}, []string{"time ran out", "they declined"}},
+		"timed out": {func(w *world) { w.wait(time.Hour) }, []string{"First?", "withdrawn", "Third?"}, []string{"time ran out", "time ran out"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, func(w *world) {
+				w.request(
+					question("First?", "priya", "sms", `, "timeout": "1h"`),
+					question("Second?", "priya", "sms", `, "timeout": "1m"`),
+					question("Third?", "priya", "sms", ""),
+				)
+				// The second runs out in the queue, and she never hears of it.
+				w.wait(time.Minute)
+				w.wantSent("+12", "First?")
+				c.first(w)
+				w.wantSent("+12", c.sent...)
+				w.write("+12", "three")
+				w.wantResults(append(c.results, "Priya answered by sms: three")...)
+			})
+		})
+	}
+}
+
+func TestSecondTextIsNoAnswerToAQuestionNotYetShown(t *testing.T) {
+	play(t, func(w *world) {
+		w.request(question("First?", "priya", "sms", ""), question("Second?", "priya", "sms", ""))
+		w.store("+12", thread.HumanMessage{Text: "one"})
+		w.store("+12", thread.HumanMessage{Text: "and by the way"})
+		w.wait(0)
+		w.wantResults("answered by sms: one")
+	})
+}
+
+func TestTextIsNoAnswerToAQuestionStuckInTheOutbox(t *testing.T) {
+	play(t, func(w *world) {
+		w.failing["+12"] = channels.SendError{Kind: channels.Retry, After: time.Minute}
+		w.request(question("Ready?", "priya", "sms", ""))
+		w.write("+12", "something private")
+		clear(w.failing)
+		w.wait(time.Minute)
+		w.wantSent("+12", "Ready?")
+		w.wantResults()
+	})
+}
+
+func TestCodedApprovalDoesNotQueueBehindAQuestion(t *testing.T) {
+	play(t, func(w *world) {
+		w.approval.Ask = append(w.approval.Ask, ask("priya", "sms", 0))
+		w.request(question("Ready?", "priya", "sms", ""), deploy)
+		w.wantSent("+12", "Ready?", "card")
+		w.write("+12", "YES "+w.card("+12").Card.Code)
+		w.write("+12", "yes")
+		w.wantResults("deployed", "answered by sms: yes")
+	})
+}
+
+func TestGroupQuestionWaitsForThoseWhoHaveNotDeclined(t *testing.T) {
+	play(t, func(w *world) {
+		w.request(question("Who?", "ops", "sms", ""))
+		w.write("+12", "SKIP")
+		w.wantResults()
+		w.write("+13", "SKIP")
+		w.wantResults("they declined")
+	})
+}
+
+func TestQuietHours(t *testing.T) {
+	const morning = 6 * time.Hour
+	for name, c := range map[string]struct {
+		call    string
+		at      time.Duration
+		results []string
+	}{
+		"a message":  {`contact_human {"message": "Hi", "to": "omar"}`, morning, []string{"quiet hours hold it for Omar until"}},
+		"a question": {question("Hi", "omar", "", ""), morning, nil},
+		"low":        {question("Hi", "omar", "", `, "urgency": "low"`), morning, nil},
+		"urgent":     {question("Hi", "omar", "", `, "urgency": "high"`), 0, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, func(w *world) {
+				w.request(c.call)
+				w.wantResults(c.results...)
+				if c.at > 0 {
+					w.wait(c.at - 1)
+					w.wantSent("+14")
+					w.wait(1)
+				}
+				w.wantSent("+14", "Hi")
+			})
+		})
+	}
+	t.Run("a question that they would outlast is refused", func(t *testing.T) {
+		play(t, func(w *world) {
+			w.request(question("Hi", "omar", "", `, "timeout": "1h"`))
+			w.wait(day)
+			w.wantResults("error: Not asked: quiet hours")
+			w.wantSent("+14")
+		})
+	})
+	t.Run("a reply doesn't wait", func(t *testing.T) {
+		play(t, func(w *world) {
+			w.script = []Outcome{calls(`contact_human {"message": "Hi", "to": "omar"}`)}
+			w.write("+14", "can't sleep")
+			w.wantSent("+14", "Hi")
+		})
+	})
+	t.Run("a triggered run does", func(t *testing.T) {
+		play(t, func(w *world) {
+			w.script = []Outcome{calls(`done {"message": "Report"}`)}
+			run := w.open(thread.Opened{Conversation: thread.Conversation{Channel: thread.ChannelTrigger}, Home: &thread.Home{To: "omar"}})
+			w.append(run, &thread.Trigger{Requesters: []thread.Sender{{Channel: thread.ChannelTrigger, Address: "nightly"}}})
+			w.wait(morning - 1)
+			w.wantSent("+14")
+			w.wait(1)
+			w.wantSent("+14", "Report")
+		})
+	})
+}
+
+func TestChannelThatIsDownGivesWayToTheNext(t *testing.T) {
+	play(t, func(w *world) {
+		w.failing["UPRIYA"] = channels.SendError{Kind: channels.Retry, After: 10 * time.Second}
+		w.request(question("Ready?", "priya", "", ""))
+		w.wait(2 * time.Minute)
+		w.wantSent("priya@x")
+		w.wait(10 * time.Second)
+		w.wantSent("priya@x", "Ready?")
+		clear(w.failing)
+		w.wait(time.Hour)
+		w.wantSent("UPRIYA")
+	})
+}
+
+func TestLastChannelIsTriedForADay(t *testing.T) {
+	play(t, func(w *world) {
+		w.failing["+14"] = channels.SendError{Kind: channels.Retry, After: time.Hour}
+		w.request(question("Ready?", "omar", "", `, "urgency": "high", "timeout": "3d"`))
+		w.wait(day)
+		w.wantResults()
+		w.wait(time.Hour)
+		w.wantResults("error: Nobody could be reached: Omar: gave up")
+	})
+}
+
+func TestOptOutMovesAnOpenQuestionToTheNextChannel(t *testing.T) {
+	play(t, func(w *world) {
+		w.request(question("Ready?", "sam", "sms", ""))
+		w.store("+13", thread.HumanMessage{Text: "STOP", Command: thread.CommandOptOut})
+		w.wait(0)
+		w.write("USAM", "ready")
+		w.wantResults("Sam answered by slack: ready")
+		w.wantSent("+13", "Ready?")
+	})
+}
+
+func TestSecondPressOnOwnQuestionAnswersNoOther(t *testing.T) {
+	play(t, func(w *world) {
+		w.script = []Outcome{
+			calls(`contact_human {"message": "Build?", "wait": "confirmation"}`),
+			calls(`contact_human {"message": "Delete?", "wait": "confirmation"}`),
+		}
+		w.write("UROHIT", "please")
+		first := w.sentTo("UROHIT")[0]
+		for range 2 {
+			w.store("UROHIT", thread.HumanMessage{Text: "Yes", Press: &thread.Press{Message: first.ID.Seq, Action: thread.ActionChoose}})
+			w.wait(0)
+		}
+		w.wantResults("They chose: Yes")
+		w.wantAsked(2)
+	})
+}
