@@ -42,13 +42,18 @@ configuration is wrong.`,
 	root.AddCommand(
 		newBackupCommand(),
 		newCheckCommand(),
+		newContextCommand(),
 		newDemoCommand(),
 		newDoctorCommand(),
 		newEraseCommand(),
+		newEvalCommand(),
+		newExportCommand(),
 		newInitCommand(),
+		newReplayCommand(),
 		newRestoreCommand(),
 		newSchemaCommand(),
 		newServeCommand(),
+		newStatsCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/thread"
@@ -37,6 +36,9 @@ type Size struct {
 
 // ContextAt builds the request that follows an event, or that a model_response answered. A seq of zero means the next request.
 func ContextAt(ctx context.Context, agents *agent.Service, t Thread, at int64) (*Context, error) {
+	if at < 0 {
+		return nil, agent.ErrNoSuchEvent
+	}
 	prompt, err := agents.Prompt(ctx, t.ID, t.Events, at)
 	if err != nil {
 		return nil, err
@@ -97,14 +99,4 @@ func (c *Context) WriteSizes(out io.Writer) {
 		fmt.Fprintf(out, "\nThe stored response counted %d input tokens.\n", c.Usage.Input)
 	}
 	WriteNotice(out, c.StandIn)
-}
-
-// NewTable aligns columns that tabs separate.
-func NewTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
-
-// WriteNotice ends a report that a stand-in had a part in.
-func WriteNotice(out io.Writer, standIn bool) {
-	if standIn {
-		fmt.Fprintf(out, "\n%s\n", StandInNotice)
-	}
 }

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 
@@ -18,31 +20,36 @@ import (
 // Needs names the parts of a configuration that a command really reaches. The others need no credentials.
 type Needs struct {
 	Store, Model, MCP bool
-	// StandIn, if set, takes the place of every model.
-	StandIn *config.Model
 }
 
 // Load reads a configuration file, and forgives what is unset in the parts that aren't needed.
 func Load(path string, needs Needs) (*config.Config, error) {
 	cfg, err := config.Load(path)
-	if err != nil {
-		text, _ := os.ReadFile(path) // err says what is wrong with the file
-		overlay, ok := overlayFor(text, needs)
-		if !ok {
-			return nil, err
-		}
-		if cfg, err = config.LoadWith(path, overlay); err != nil {
-			return nil, err
-		}
+	if err == nil {
+		return cfg, nil
 	}
-	if needs.StandIn != nil {
-		for name, model := range cfg.Models {
-			model.API, model.BaseURL, model.Name, model.APIKey = "chat", needs.StandIn.BaseURL, needs.StandIn.Name, ""
-			model.Price = config.Price{}
-			cfg.Models[name] = model
-		}
+	text, _ := os.ReadFile(path) // err says what is wrong with the file
+	overlay, ok := overlayFor(text, needs)
+	if !ok {
+		return nil, err
+	}
+	cfg, remaining := config.LoadWith(path, overlay)
+	if remaining != nil {
+		return nil, withLines(remaining, err)
 	}
 	return cfg, nil
+}
+
+// withLines gives problems back the line numbers that an overlay took from them.
+func withLines(remaining, all error) error {
+	located, problems := strings.Split(all.Error(), "\n"), strings.Split(remaining.Error(), "\n")
+	for i, problem := range problems {
+		_, cause, _ := strings.Cut(problem, ": ")
+		if at := slices.IndexFunc(located, func(line string) bool { return strings.HasSuffix(line, ": "+cause) }); at >= 0 {
+			problems[i] = located[at]
+		}
+	}
+	return errors.New(strings.Join(problems, "\n"))
 }
 
 // section maps keys to JSON, which is also YAML. The order of keys within a value, such as a schema, is kept.
@@ -85,13 +92,11 @@ func overlayFor(text []byte, needs Needs) (overlay []byte, ok bool) {
 	if !needs.MCP {
 		edit("mcp", func(server section) { clear(server); server["command"] = unused })
 	}
-	switch {
-	case needs.StandIn != nil && file["models"] == nil:
+	if !needs.Model {
 		top["models"] = unusedModel
-	case needs.StandIn != nil:
-		edit("models", func(model section) { model["api_key"], model["name"] = unused, unused; delete(model, "base_url") })
-	case !needs.Model:
-		edit("models", func(model section) { model["api_key"] = unused })
+		edit("models", func(model section) {
+			model["api_key"], model["base_url"] = unused, []byte(`"https://example.invalid/v1"`)
+		})
 	}
 	if !needs.Store {
 		top["store"], top["admin"] = []byte(`{}`), []byte(`{}`)
@@ -109,13 +114,16 @@ func overlayFor(text []byte, needs Needs) (overlay []byte, ok bool) {
 }
 
 // Inert returns agents that can build prompts and ask their models, but have no channel and no tool that runs.
-// The store, which may be nil, is only read, for memory and attachments.
+// The store is only read, for memory and attachments. It and the witness may be nil.
 func Inert(ctx context.Context, cfg *config.Config, from *store.Store, through *Witness) (*agent.Service, error) {
 	safe, err := agent.Disarm(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
-	options := agent.Options{Store: from, Transport: through}
+	options := agent.Options{Store: from}
+	if through != nil {
+		options.Transport = through
+	}
 	for name := range safe.Tools {
 		options.Tools = append(options.Tools, agent.Tool{Name: name, Run: func(context.Context, agent.Call) (string, error) {
 			return "", errors.ErrUnsupported

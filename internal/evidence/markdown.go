@@ -12,11 +12,14 @@ import (
 )
 
 // WriteMarkdown writes a thread for people to read. It leaves out reasoning, approval codes and links, and bookkeeping.
-func WriteMarkdown(out io.Writer, hide *Redactor, t Thread) error {
+func WriteMarkdown(out io.Writer, hide *Redactor, t Thread, standIn bool) error {
 	page := markdown{hide: hide}
 	opened := t.Opened().Conversation
 	fmt.Fprintf(&page, "# Thread %s\n\n%s, from %s\n\n", t.ID,
 		page.inline(strings.TrimSpace(opened.Channel+" "+opened.Peer)), t.Events[0].At.UTC().Format("2006-01-02 15:04 UTC"))
+	if standIn {
+		fmt.Fprintf(&page, "> %s\n\n", StandInNotice)
+	}
 	for _, e := range t.Events {
 		page.event(e)
 	}

@@ -180,11 +180,3 @@ func (r *Replay) WriteText(out io.Writer, all bool) {
 		len(r.Decisions), r.Count(Same), r.Count(Reworded), r.Count(Different), r.Count(Failed), tokens)
 	WriteNotice(out, r.StandIn)
 }
-
-// Clip shortens text to a number of characters.
-func Clip(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit]) + "…"
-	}
-	return text
-}

@@ -201,15 +201,3 @@ func (s Sample) MarshalJSON() ([]byte, error) {
 		"count": float64(len(s)), "mean": s.Mean(), "median": s.Quantile(0.5), "p90": s.Quantile(0.9), "max": s.Quantile(1),
 	})
 }
-
-// Number shows at most one decimal.
-func Number(value float64) string { return JSON(math.Round(value*10) / 10) }
-
-// Seconds shows a duration to the millisecond, or to the second if it is long.
-func Seconds(value float64) string {
-	d := time.Duration(value * float64(time.Second))
-	if d >= time.Minute {
-		return d.Round(time.Second).String()
-	}
-	return d.Round(time.Millisecond).String()
-}

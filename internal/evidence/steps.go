@@ -1,13 +1,12 @@
 package evidence
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -31,6 +30,29 @@ func (t Thread) Opened() thread.Opened {
 		}
 	}
 	return thread.Opened{}
+}
+
+// UnknownAgent names an agent that answered in the thread and that a configuration lacks, if there is one.
+func (t Thread) UnknownAgent(cfg *config.Config) string {
+	for _, step := range t.Steps() {
+		if _, known := cfg.Agents[step.Response.Agent]; !known {
+			return step.Response.Agent
+		}
+	}
+	return ""
+}
+
+// DrawsOnStore reports whether the thread's requests may hold more than its events do: memories, or attachments.
+func (t Thread) DrawsOnStore(cfg *config.Config) bool {
+	return slices.ContainsFunc(t.Events, func(e thread.Event) bool {
+		switch data := e.Data.(type) {
+		case *thread.HumanMessage:
+			return len(data.Attachments) > 0
+		case *thread.ModelResponse:
+			return cfg.Agents[data.Agent].Memory && t.Opened().Private
+		}
+		return false
+	})
 }
 
 // Step is one decision of a model that was acted on.
@@ -132,77 +154,4 @@ func (t Thread) Own() []thread.Event { return t.After(t.Opened().ForkOf.Seq) }
 func (t Thread) After(seq int64) []thread.Event {
 	i, _ := slices.BinarySearchFunc(t.Events, seq+1, func(e thread.Event, seq int64) int { return cmp.Compare(e.Seq, seq) })
 	return t.Events[i:]
-}
-
-// Decode reads JSON. Whole numbers are int64, so that a long id keeps its digits, and others are float64.
-func Decode(text string) (value any, ok bool) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
-		return nil, false
-	}
-	return mapLeaves(value, func(leaf any) any {
-		number, ok := leaf.(json.Number)
-		if !ok {
-			return leaf
-		}
-		if whole, err := number.Int64(); err == nil {
-			return whole
-		}
-		if fraction, err := number.Float64(); err == nil {
-			return fraction
-		}
-		return leaf
-	}), true
-}
-
-// mapLeaves changes, in place, each value of decoded JSON that is neither an object nor a list.
-func mapLeaves(value any, change func(any) any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		for key := range v {
-			v[key] = mapLeaves(v[key], change)
-		}
-	case []any:
-		for i := range v {
-			v[i] = mapLeaves(v[i], change)
-		}
-	default:
-		return change(value)
-	}
-	return value
-}
-
-// Canonical spells equal arguments alike.
-func Canonical(arguments string) string {
-	if value, ok := Decode(cmp.Or(strings.TrimSpace(arguments), "{}")); ok {
-		return JSON(value)
-	}
-	return arguments
-}
-
-// JSON writes a value on one line, for people and models, who have no use for HTML escapes.
-func JSON(value any) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return "(" + err.Error() + ")"
-	}
-	return strings.TrimSuffix(text.String(), "\n")
-}
-
-// Printable keeps what people, tools and models wrote from steering a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
-}
-
-// Indent makes text printable, and starts each of its lines with a prefix.
-func Indent(prefix, text string) string {
-	return prefix + strings.ReplaceAll(Printable(strings.TrimRight(text, "\n")), "\n", "\n"+prefix)
 }

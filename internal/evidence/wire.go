@@ -76,9 +76,9 @@ func Split(body []byte) ([]Piece, error) {
 	if err := json.Unmarshal(body, &request); err != nil {
 		return nil, fmt.Errorf("read the model's request: %w", err)
 	}
-	var pieces []Piece
+	var pieces, tools []Piece
 	for _, tool := range request.Tools {
-		pieces = append(pieces, Piece{Part: PartTools, Text: string(tool), Shown: string(tool), Bytes: len(tool)})
+		tools = append(tools, toolPiece(tool))
 	}
 	for _, raw := range slices.Concat(request.Messages, request.Input) {
 		var item wireItem
@@ -87,7 +87,23 @@ func Split(body []byte) ([]Piece, error) {
 		}
 		pieces = append(pieces, item.pieces(len(raw))...)
 	}
-	return pieces, nil
+	// Tools are a field of their own. They are shown between the system prompt and the conversation.
+	at := min(1, len(pieces))
+	return slices.Insert(pieces, at, tools...), nil
+}
+
+func toolPiece(raw json.RawMessage) Piece {
+	type definition struct {
+		Name, Description string
+		Parameters        json.RawMessage
+	}
+	var tool struct {
+		definition
+		Function *definition
+	}
+	_ = json.Unmarshal(raw, &tool) // what can't be read is still counted
+	d := cmp.Or(tool.Function, &tool.definition)
+	return Piece{Part: PartTools, Text: string(raw), Shown: d.Name + ": " + d.Description + "\n" + string(d.Parameters), Bytes: len(raw)}
 }
 
 func (item wireItem) pieces(size int) []Piece {

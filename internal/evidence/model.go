@@ -1,0 +1,77 @@
+package evidence
+
+import (
+	"cmp"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/sandbox/standin"
+)
+
+// StandInNotice goes with every output that a stand-in had a part in.
+const StandInNotice = "STAND-IN: scripted rules answered in place of a model. This says nothing about any model."
+
+// Witness carries a model's requests, and notices whether a stand-in answered any. The zero value works.
+type Witness struct {
+	standIn atomic.Bool
+}
+
+// RoundTrip implements http.RoundTripper.
+func (w *Witness) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err == nil && response.Header.Get(standin.Header) == "true" {
+		w.standIn.Store(true)
+	}
+	return response, err
+}
+
+// StandIn reports whether a stand-in has answered.
+func (w *Witness) StandIn() bool { return w.standIn.Load() }
+
+// UsesStandIn reports whether a configuration, such as the demo's, has its threads answered by the stand-in.
+func UsesStandIn(cfg *config.Config) bool {
+	for _, model := range cfg.Models {
+		if model.Name == standin.Name {
+			return true
+		}
+	}
+	return false
+}
+
+// UseModel has every agent ask one of the configuration's models or, with no name, its own. No fallback answers for it,
+// since a result would then pass for the wrong model's.
+func UseModel(cfg *config.Config, name string) {
+	for key, agent := range cfg.Agents {
+		agent.Model = cmp.Or(name, agent.Model)
+		cfg.Agents[key] = agent
+	}
+	for key, model := range cfg.Models {
+		model.Fallback = ""
+		cfg.Models[key] = model
+	}
+}
+
+// UseStandIn starts a stand-in that follows the script at a path, and puts it in the place of every model.
+func UseStandIn(cfg *config.Config, path string) (stop func(), err error) {
+	script, err := standin.LoadScript(path)
+	if err != nil {
+		return nil, err
+	}
+	server, err := standin.Start(func(request standin.Request) standin.Response {
+		response := script.Respond(request)
+		if len(response.Calls) > 0 {
+			response.Reasoning = response.Text // which rule acted, so that an ablation has reasoning to take out
+		}
+		return response
+	})
+	if err != nil {
+		return nil, err
+	}
+	for key, model := range cfg.Models {
+		model.API, model.BaseURL, model.Name, model.APIKey = "chat", server.URL(), standin.Name, ""
+		model.Price, model.Fallback = config.Price{}, ""
+		cfg.Models[key] = model
+	}
+	return server.Close, nil
+}
