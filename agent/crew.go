@@ -67,6 +67,7 @@ func (c *crew) run(w *worker) {
 		signal(w.nudged)
 	}
 	c.busy.Go(func() {
+		growStack()
 		w.run(c.working, c.stopping.Done())
 		c.mu.Lock()
 		defer c.mu.Unlock()

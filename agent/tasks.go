@@ -49,6 +49,7 @@ func (w *worker) launch(ctx context.Context, effect reducer.Effect) {
 	taskCtx, cancel := context.WithCancel(ctx)
 	t.cancel, w.tasks[t.slot] = cancel, t
 	go func() {
+		growStack()
 		defer func() {
 			if fault := recover(); fault != nil {
 				t.fault = fmt.Sprintf("%v\n%s", fault, debug.Stack())

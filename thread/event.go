@@ -68,8 +68,15 @@ func (e *Event) UnmarshalJSON(text []byte) error {
 		return nil
 	}
 	e.Data = empty()
+	message, isMessage := e.Data.(*HumanMessage)
+	if isMessage {
+		message.Route = map[string]string{} // the decoder's own would have room for 64 entries
+	}
 	if err := fastjson.Unmarshal(outer.Data, e.Data); err != nil {
 		return fmt.Errorf("read %s: %w", outer.Type, err)
+	}
+	if isMessage && len(message.Route) == 0 {
+		message.Route = nil
 	}
 	return nil
 }

@@ -23,18 +23,19 @@ const (
 // noSignature is Gemini's stand-in for the thought signature of a call that it didn't make, such as a prefetch.
 var noSignature = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 
-// extendedMessage is an assistant message with the fields that go-openai lacks.
-type extendedMessage struct {
+// chatMessage is a message with the fields that go-openai lacks.
+type chatMessage struct {
 	Role             string          `json:"role"`
 	Content          string          `json:"content,omitempty"`
 	ReasoningContent string          `json:"reasoning_content,omitempty"`
 	Reasoning        string          `json:"reasoning,omitempty"`
 	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
 	Extra            json.RawMessage `json:"extra_content,omitempty"`
-	ToolCalls        []extendedCall  `json:"tool_calls,omitempty"`
+	ToolCalls        []chatCall      `json:"tool_calls,omitempty"`
+	ToolCallID       string          `json:"tool_call_id,omitempty"`
 }
 
-type extendedCall struct {
+type chatCall struct {
 	openai.ToolCall
 	Extra json.RawMessage `json:"extra_content,omitempty"`
 }
@@ -49,20 +50,11 @@ func (e *endpoint) chat(ctx context.Context, x *exchange, r Request) (*thread.Mo
 	if e.Temperature != nil {
 		request.Temperature = float32(*e.Temperature)
 	}
-	request.Messages = make([]openai.ChatCompletionMessage, len(r.Messages))
-	extended := map[int]extendedMessage{}
-	for i, m := range r.Messages {
-		reasoning, data := e.own(m)
-		request.Messages[i] = e.chatMessage(m, reasoning, data)
-		if message, needed := e.extend(request.Messages[i], reasoning, data); needed {
-			extended[i] = message
-		}
-	}
-	body, err := e.extendedBody(request, extended)
+	body, err := e.chatBody(request, r.Messages)
 	if err != nil {
 		return nil, err
 	}
-	x.body, request.Messages = withTools(body, r.Tools), nil
+	x.body = withTools(body, r.Tools)
 	if len(r.Tools) > 0 {
 		request.Tools = []openai.Tool{{Type: openai.ToolTypeFunction}} // the library knows which models refuse any
 	}
@@ -73,56 +65,65 @@ func (e *endpoint) chat(ctx context.Context, x *exchange, r Request) (*thread.Mo
 	return e.readChat(completion, x.response)
 }
 
-func (e *endpoint) chatMessage(m Message, reasoning string, data opaque) openai.ChatCompletionMessage {
-	message := openai.ChatCompletionMessage{Role: string(m.Role), Content: m.Text, ToolCallID: m.CallID}
+// chatBody also keeps a temperature of 0, which the library leaves out.
+func (e *endpoint) chatBody(request openai.ChatCompletionRequest, all []Message) ([]byte, error) {
+	messages := make([]any, len(all))
+	for i, m := range all {
+		if e.Images && len(m.Images) > 0 {
+			messages[i] = withImages(m)
+		} else {
+			messages[i] = e.chatMessage(m)
+		}
+	}
+	return json.Marshal(struct {
+		openai.ChatCompletionRequest
+		Temperature *float64 `json:"temperature,omitempty"`
+		Messages    []any    `json:"messages"`
+	}{request, e.Temperature, messages})
+}
+
+func (e *endpoint) chatMessage(m Message) *chatMessage {
+	reasoning, data := e.own(m)
+	message := &chatMessage{
+		Role: string(m.Role), Content: m.Text, ToolCallID: m.CallID, ReasoningDetails: data.ReasoningDetails, Extra: data.Extra,
+	}
 	switch data.ReasoningIn {
 	case "":
 		message.ReasoningContent = reasoning
 		if reasoning == "" && len(m.Calls) > 0 && e.family("deepseek") {
 			message.ReasoningContent = " " // it refuses a call with none, and a prefetch has none
 		}
+	case inReasoning:
+		message.Reasoning = reasoning
 	case inThinkTags:
 		message.Content = "<think>\n" + reasoning + "\n</think>\n\n" + m.Text
 	}
-	for _, call := range m.Calls {
-		message.ToolCalls = append(message.ToolCalls, openai.ToolCall{ID: call.ID, Type: openai.ToolTypeFunction,
-			Function: openai.FunctionCall{Name: call.Name, Arguments: cmp.Or(call.Arguments, "{}")}})
+	if len(m.Calls) > 0 && data.CallExtras == nil && data.ReasoningDetails == nil && e.family("gemini") {
+		data.CallExtras = []json.RawMessage{noSignature}
 	}
-	if e.Images && len(m.Images) > 0 {
-		if message.Content = ""; m.Text != "" {
-			message.MultiContent = []openai.ChatMessagePart{{Type: openai.ChatMessagePartTypeText, Text: m.Text}}
-		}
-		for _, image := range m.Images {
-			message.MultiContent = append(message.MultiContent,
-				openai.ChatMessagePart{Type: openai.ChatMessagePartTypeImageURL, ImageURL: &openai.ChatMessageImageURL{URL: image.url()}})
+	for i, call := range m.Calls {
+		message.ToolCalls = append(message.ToolCalls, chatCall{ToolCall: openai.ToolCall{ID: call.ID, Type: openai.ToolTypeFunction,
+			Function: openai.FunctionCall{Name: call.Name, Arguments: cmp.Or(call.Arguments, "{}")}}})
+		if i < len(data.CallExtras) {
+			message.ToolCalls[i].Extra = present(data.CallExtras[i])
 		}
 	}
 	return message
 }
 
-func (e *endpoint) family(name string) bool { return strings.Contains(strings.ToLower(e.Name), name) }
-
-// extend adds to a message what go-openai can't carry, if there is any.
-func (e *endpoint) extend(m openai.ChatCompletionMessage, reasoning string, data opaque) (_ extendedMessage, needed bool) {
-	if len(m.ToolCalls) > 0 && data.CallExtras == nil && data.ReasoningDetails == nil && e.family("gemini") {
-		data.CallExtras = []json.RawMessage{noSignature}
+func withImages(m Message) openai.ChatCompletionMessage {
+	message := openai.ChatCompletionMessage{Role: string(m.Role)}
+	if m.Text != "" {
+		message.MultiContent = []openai.ChatMessagePart{{Type: openai.ChatMessagePartTypeText, Text: m.Text}}
 	}
-	if data.ReasoningIn != inReasoning && data.ReasoningDetails == nil && data.Extra == nil && data.CallExtras == nil {
-		return extendedMessage{}, false
+	for _, image := range m.Images {
+		message.MultiContent = append(message.MultiContent,
+			openai.ChatMessagePart{Type: openai.ChatMessagePartTypeImageURL, ImageURL: &openai.ChatMessageImageURL{URL: image.url()}})
 	}
-	message := extendedMessage{Role: m.Role, Content: m.Content, ReasoningContent: m.ReasoningContent,
-		ReasoningDetails: data.ReasoningDetails, Extra: data.Extra}
-	if data.ReasoningIn == inReasoning {
-		message.Reasoning = reasoning
-	}
-	for i, call := range m.ToolCalls {
-		message.ToolCalls = append(message.ToolCalls, extendedCall{ToolCall: call})
-		if i < len(data.CallExtras) {
-			message.ToolCalls[i].Extra = present(data.CallExtras[i])
-		}
-	}
-	return message, true
+	return message
 }
+
+func (e *endpoint) family(name string) bool { return strings.Contains(strings.ToLower(e.Name), name) }
 
 // withTools adds tools to an encoded request. Their schemas are JSON already, and the library would scan each three times,
 // which was a tenth of a turn's CPU.
@@ -143,23 +144,6 @@ func withTools(body []byte, tools []Tool) []byte {
 		out = append(append(append(out, `,"parameters":`...), tool.schema()...), `}},`...)
 	}
 	return append(out[:len(out)-1], `]}`...)
-}
-
-// extendedBody also keeps a temperature of 0, which the library leaves out.
-func (e *endpoint) extendedBody(request openai.ChatCompletionRequest, extended map[int]extendedMessage) ([]byte, error) {
-	messages := make([]any, len(request.Messages))
-	for i, plain := range request.Messages {
-		if message, ok := extended[i]; ok {
-			messages[i] = message
-		} else {
-			messages[i] = plain
-		}
-	}
-	return json.Marshal(struct {
-		openai.ChatCompletionRequest
-		Temperature *float64 `json:"temperature,omitempty"`
-		Messages    []any    `json:"messages"`
-	}{request, e.Temperature, messages})
 }
 
 func (e *endpoint) readChat(completion openai.ChatCompletionResponse, raw []byte) (*thread.ModelResponse, error) {
@@ -221,7 +205,7 @@ func readExtras(raw []byte) (reasoning string, data opaque) {
 		return "", opaque{}
 	}
 	var completion struct {
-		Choices []struct{ Message extendedMessage }
+		Choices []struct{ Message chatMessage }
 	}
 	// A field of an unexpected type is skipped, and the others are still read.
 	_ = json.Unmarshal(raw, &completion)
@@ -230,7 +214,7 @@ func readExtras(raw []byte) (reasoning string, data opaque) {
 	}
 	message := completion.Choices[0].Message
 	data = opaque{ReasoningDetails: present(message.ReasoningDetails), Extra: present(message.Extra)}
-	if slices.ContainsFunc(message.ToolCalls, func(call extendedCall) bool { return present(call.Extra) != nil }) {
+	if slices.ContainsFunc(message.ToolCalls, func(call chatCall) bool { return present(call.Extra) != nil }) {
 		for _, call := range message.ToolCalls {
 			data.CallExtras = append(data.CallExtras, call.Extra)
 		}
