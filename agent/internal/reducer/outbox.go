@@ -27,6 +27,8 @@ type outgoing struct {
 	attempts int
 	retryAt  time.Time
 	unknown  bool
+	// closes marks the last message of a batch.
+	closes bool
 
 	sent       bool
 	providerID string
@@ -78,6 +80,15 @@ func (s *State) applyQueued(e thread.Event, queued *thread.MessageQueued) {
 	}
 	o.add(e.Seq)
 	s.outbox.put(e.Seq, o)
+}
+
+// closeBatch ends a batch wherever a worker may have begun to send it: between two moments, with no run under way.
+// A worker that takes over then repeats the same batch under the same id, and not a longer one under another.
+func (s *State) closeBatch(next time.Time) {
+	if n := len(s.outbox.all); n > 0 {
+		o, then := s.outbox.all[n-1], s.Events[len(s.Events)-1].At
+		o.closes = o.closes || o.unsent() && !next.Equal(then) && !s.Working(then)
+	}
 }
 
 func (s *State) applyDeferred(e thread.Event, deferred *thread.MessageDeferred) {
@@ -191,8 +202,8 @@ func (t *turn) planSend() {
 		}
 		// A retry joins only what the first attempt did, and so keeps its id. A longer batch has a new id,
 		// or the recipient's mail program would drop it as a copy.
-		for _, o := range unsent[1:] {
-			if !o.plain() || o.attempts != head.attempts {
+		for i, o := range unsent[1:] {
+			if unsent[i].closes || !o.plain() || o.attempts != head.attempts || o.at.Sub(head.at) >= batchWindow {
 				break
 			}
 			send.Text += "\n\n" + o.Text

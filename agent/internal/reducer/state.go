@@ -86,6 +86,7 @@ func Fold(id thread.ID, events []thread.Event) *State {
 
 // Apply folds one more event. An event that refers to something finished or summarised changes nothing.
 func (s *State) Apply(e thread.Event) {
+	s.closeBatch(e.At)
 	s.Events, s.Seq = append(s.Events, e), e.Seq
 	switch data := e.Data.(type) {
 	case *thread.Opened:
