@@ -20,9 +20,9 @@ func BenchmarkTurn(b *testing.B) {
 		b.Run("file/writers="+strconv.Itoa(writers), func(b *testing.B) { turns(b, newFixture(b, "", Options{}), writers) })
 		b.Run("redis/writers="+strconv.Itoa(writers), func(b *testing.B) {
 			server := redistest.Start(b)
-			cpu, memory := usage(server)
+			cpu, memory := server.Usage()
 			turns(b, newFixture(b, server.URL(), Options{Prefix: "gateway"}), writers)
-			cpuAfter, memoryAfter := usage(server)
+			cpuAfter, memoryAfter := server.Usage()
 			b.ReportMetric((cpuAfter-cpu)*1e6/float64(b.N), "redis-µs/turn")
 			b.ReportMetric((memoryAfter-memory)/float64(b.N), "redis-B/turn")
 		})
@@ -83,22 +83,12 @@ func BenchmarkIdlePoll(b *testing.B) {
 				}
 				server.Do(args...)
 			}
-			cpu, _ := usage(server)
+			cpu, _ := server.Usage()
 			for b.Loop() {
 				f.schedule(256)
 			}
-			cpuAfter, _ := usage(server)
+			cpuAfter, _ := server.Usage()
 			b.ReportMetric((cpuAfter-cpu)*1e6/float64(b.N), "redis-µs/poll")
 		})
 	}
-}
-
-func usage(server *redistest.Server) (cpuSeconds, bytes float64) {
-	info := server.Client.InfoMap(context.Background())
-	number := func(section, name string) float64 {
-		n, _ := strconv.ParseFloat(info.Item(section, name), 64)
-		return n
-	}
-	return number("CPU", "used_cpu_sys") + number("CPU", "used_cpu_user"),
-		number("Memory", "used_memory") - number("Memory", "mem_clients_normal") - number("Memory", "mem_aof_buffer")
 }

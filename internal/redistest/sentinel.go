@@ -14,11 +14,11 @@ type Sentinel struct {
 	sentinel        *Server
 }
 
-// StartSentinel runs the three, and waits until a failover is possible.
-func StartSentinel(tb testing.TB) *Sentinel {
+// StartSentinel runs the three, the servers with further lines of configuration, and waits until a failover is possible.
+func StartSentinel(tb testing.TB, config ...string) *Sentinel {
 	tb.Helper()
-	s := &Sentinel{Master: Start(tb)}
-	s.Replica = s.Master.Replica()
+	s := &Sentinel{Master: Start(tb, config...)}
+	s.Replica = s.Master.Replica(config...)
 	s.sentinel = start(tb, s.Master.command[0], []string{"--sentinel"}, []string{
 		"sentinel monitor " + masterName + " 127.0.0.1 " + s.Master.port() + " 1",
 		// Only Failover starts one, however slow the machine.
@@ -32,12 +32,23 @@ func StartSentinel(tb testing.TB) *Sentinel {
 // URL is the store.url that follows the master.
 func (s *Sentinel) URL() string { return "redis+sentinel://" + s.sentinel.Addr + "/" + masterName }
 
+// CutReplication lets the replica catch up, and then keeps all later writes from it, until the next Failover.
+func (s *Sentinel) CutReplication() {
+	s.Master.tb.Helper()
+	s.Master.awaitReplica()
+	s.Replica.Do("config", "set", "masterauth", "unwanted") // a login that the master refuses
+	s.Replica.Do("config", "set", "masteruser", "nobody")
+	s.Master.Do("client", "kill", "type", "replica")
+}
+
 // Failover kills the master, and waits until the sentinel has promoted the replica. The two then swap fields,
 // so Replica is the dead server.
 func (s *Sentinel) Failover() {
 	tb := s.Master.tb
 	tb.Helper()
 	s.Master.Kill()
+	s.Replica.Do("config", "set", "masterauth", "")
+	s.Replica.Do("config", "set", "masteruser", "")
 	await(tb, "the failover to start", func() bool { return s.sentinel.reports("OK", "sentinel", "failover", masterName) })
 	await(tb, "the replica's promotion", func() bool { return s.sentinel.reports("address="+s.Replica.Addr, "info", "sentinel") })
 	s.Master, s.Replica = s.Replica, s.Master

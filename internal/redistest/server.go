@@ -107,7 +107,7 @@ func (s *Server) Kill() {
 func (s *Server) Restart() {
 	s.tb.Helper()
 	s.Kill()
-	command := exec.Command(s.command[0], append(s.command[1:], "--logfile", s.log)...)
+	command := testenv.Command(s.command[0], append(s.command[1:], "--logfile", s.log)...)
 	if err := command.Start(); err != nil {
 		s.tb.Fatal(err)
 	}
@@ -143,10 +143,32 @@ func (s *Server) Do(args ...any) *redis.Cmd {
 	return command
 }
 
-// Replica starts a replica of the server, and waits until it confirms writes.
-func (s *Server) Replica() *Server {
+// Usage returns the CPU time that the server has used, and the memory that its data takes.
+func (s *Server) Usage() (cpuSeconds, bytes float64) {
 	s.tb.Helper()
-	replica := start(s.tb, s.command[0], nil, []string{"replicaof 127.0.0.1 " + s.port()})
+	info := s.Client.InfoMap(context.Background())
+	if err := info.Err(); err != nil {
+		s.tb.Fatal(err)
+	}
+	number := func(section, name string) float64 {
+		n, _ := strconv.ParseFloat(info.Item(section, name), 64)
+		return n
+	}
+	return number("CPU", "used_cpu_sys") + number("CPU", "used_cpu_user"),
+		number("Memory", "used_memory") - number("Memory", "mem_clients_normal") - number("Memory", "mem_aof_buffer")
+}
+
+// DropClients closes the connections of all other clients.
+func (s *Server) DropClients() {
+	s.tb.Helper()
+	s.Do("client", "kill", "type", "normal")
+	s.Do("client", "kill", "type", "pubsub")
+}
+
+// Replica starts a replica of the server with further lines of configuration, and waits until it confirms writes.
+func (s *Server) Replica(config ...string) *Server {
+	s.tb.Helper()
+	replica := start(s.tb, s.command[0], nil, append([]string{"replicaof 127.0.0.1 " + s.port()}, config...))
 	await(s.tb, "the replica to catch up", func() bool { return replica.reports("master_link_status:up", "info", "replication") })
 	s.awaitReplica()
 	return replica
