@@ -80,7 +80,7 @@ func (l *loader) checkPrompt(key string, a *Agent) {
 			l.fail(at, "prompt is set too; keep one of them")
 		}
 		a.PromptFile = l.source.path(a.PromptFile)
-		text, err := readText(a.PromptFile)
+		text, err := ReadText(a.PromptFile)
 		if err != nil {
 			l.fail(at, "%v", err)
 		}

@@ -32,7 +32,7 @@ func TestGeneratedFilesAreFresh(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := readText(pagePath)
+	page, err := ReadText(pagePath)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +41,7 @@ func TestGeneratedFilesAreFresh(t *testing.T) {
 	for path, want := range map[string]string{schemaPath: string(schema) + "\n", pagePath: page} {
 		if *update {
 			equal(t, os.WriteFile(path, []byte(want), 0o644), nil)
-		} else if got, _ := readText(path); got != want {
+		} else if got, _ := ReadText(path); got != want {
 			t.Errorf("%s is stale; run `go generate ./config`", path)
 		}
 	}

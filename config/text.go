@@ -12,7 +12,8 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 
-func readText(path string) (string, error) {
+// ReadText reads a file as gateway.yaml is read, whatever its BOM and line ends.
+func ReadText(path string) (string, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return "", err

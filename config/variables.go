@@ -25,7 +25,7 @@ func Environment(dir string) (func(string) (string, bool), error) {
 	} else if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() { // a Python virtualenv
 		return os.LookupEnv, nil
 	}
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (l *loader) variable(name string) (value string, ok bool, err error) {
 	if value != "" || path == "" {
 		return value, ok, nil
 	}
-	text, err := readText(l.source.path(path))
+	text, err := ReadText(l.source.path(path))
 	if err != nil {
 		return "", false, fmt.Errorf("%s%s: %w", name, fileSuffix, err)
 	}
