@@ -10,11 +10,12 @@ import (
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/diagnosis"
 	"github.com/gateway/gateway/internal/people"
+	"github.com/gateway/gateway/thread"
 )
 
 const checkLists = "Access lists"
 
-// checkAccess warns of what is open to strangers. Each may be meant, so none is a failure.
+// checkAccess warns of what is open to strangers, or to nobody. Each may be meant, so none is a failure.
 func checkAccess(cfg *config.Config) findings {
 	var found findings
 	judge := func(key string, list []string, consequence, otherwise string) {
@@ -52,11 +53,33 @@ func checkAccess(cfg *config.Config) findings {
 		callable("mcp."+name, cfg.MCP[name].For, cfg.MCP[name].Approval)
 		callable("agents."+name, cfg.Agents[name].For, nil)
 	}
+	found = append(found, checkAdmitted(cfg)...)
 	if found == nil {
 		found = findings{{Check: checkLists}}
 	}
 	if cfg.Admin.Token != "" {
 		found = append(found, checkAdminPort(cfg.Admin.Listen))
+	}
+	return found
+}
+
+// checkAdmitted finds the commonest reason for silence after `gateway init`: a channel for people, and no people.
+func checkAdmitted(cfg *config.Config) (found findings) {
+	directory, all := people.New(cfg.People), cfg.Channels
+	for _, c := range []struct {
+		channel, field string
+		on             bool
+	}{{"slack", "slack", all.Slack != nil}, {"email", "email", all.Email != nil}, {"sms", "phone", all.SMS != nil}} {
+		reachable := slices.ContainsFunc(directory.Keys(), func(key string) bool {
+			return slices.ContainsFunc(directory.Identities(key, ""), func(s thread.Sender) bool { return s.Channel == c.channel })
+		})
+		if c.on && !reachable && slices.Equal(all.Routing(c.channel).Allow, []string{people.People}) {
+			found = append(found, diagnosis.Finding{
+				Check: checkLists, Warning: true,
+				Problem: "channels." + c.channel + " admits only people, and none has an address there, so nobody gets an answer",
+				Fix:     "Set people.NAME." + c.field + ", or list addresses in channels." + c.channel + ".allow.",
+			})
+		}
 	}
 	return found
 }
