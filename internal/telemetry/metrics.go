@@ -4,6 +4,7 @@ package telemetry
 
 import (
 	"log/slog"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -27,10 +28,10 @@ type Telemetry struct {
 	provider *sdktrace.TracerProvider // nil while nothing is traced
 	tracer   trace.Tracer
 
-	inbound, refused, sends, tokens, cost, effects, approvals, runsEnded *prometheus.CounterVec
-	takeovers, pauses, unknowns                                          prometheus.Counter
-	turns, effectTime                                                    *prometheus.HistogramVec
-	backlog, leases, lastPoll                                            prometheus.Gauge
+	inbound, refused, sends, receipts, tokens, cost, effects, approvals, runsEnded *prometheus.CounterVec
+	takeovers, pauses, unknowns                                                    prometheus.Counter
+	turns, effectTime                                                              *prometheus.HistogramVec
+	backlog, leases, lastPoll                                                      prometheus.Gauge
 }
 
 // New registers the metrics and, if an endpoint is configured, starts exporting traces.
@@ -53,9 +54,10 @@ func New(cfg *config.Config, health *host.Health, log *slog.Logger) (*Telemetry,
 		inbound:    counters("inbound_total", "Messages, presses and triggers stored.", "channel"),
 		refused:    counters("refused_total", "Deliveries that were refused or ignored.", "channel"),
 		sends:      counters("sends_total", "Outcomes of outbound messages: sent, deferred or failed.", "channel", "outcome"),
+		receipts:   counters("receipts_total", "What providers later said of outbound messages: sent, delivered or failed.", "outcome"),
 		tokens:     counters("tokens_total", "Model tokens: input, output, and the cached part of input.", "model", "kind"),
 		cost:       counters("cost_total", "Model cost, in the currency of the configured prices.", "model"),
-		effects:    counters("effects_total", "Model calls, tool runs and send attempts.", "kind", "name", "outcome"),
+		effects:    counters("effects_total", "Model calls, tool runs and send attempts: ok, error or cancelled.", "kind", "name", "outcome"),
 		approvals:  counters("approvals_total", "Approval requests and votes: requested, approved, denied or refused.", "event"),
 		runsEnded:  counters("runs_ended_total", "Runs that the gateway ended at a limit.", "limit"),
 		takeovers:  counters("lease_takeovers_total", "Threads taken over from a worker that went away.").WithLabelValues(),
@@ -67,7 +69,25 @@ func New(cfg *config.Config, health *host.Health, log *slog.Logger) (*Telemetry,
 		leases:     gauge("leases", "Threads that this replica is working on."),
 		lastPoll:   gauge("store_last_success_timestamp_seconds", "When the store last answered this replica's scheduler."),
 	}
+	t.startAtZero(cfg)
 	return t, t.startTracing(cfg.Telemetry, log)
+}
+
+// startAtZero makes the series that alerts watch. Prometheus sees no increase in one that first appears at 1.
+func (t *Telemetry) startAtZero(cfg *config.Config) {
+	builtIn := []string{thread.ChannelSlack, thread.ChannelEmail, thread.ChannelSMS}
+	for _, channel := range slices.AppendSeq(builtIn, maps.Keys(cfg.Channels.Custom)) {
+		t.sends.WithLabelValues(channel, "failed")
+	}
+	t.receipts.WithLabelValues("failed")
+	for _, limit := range []string{"steps", "errors", "tokens", "budget", "model"} {
+		t.runsEnded.WithLabelValues(limit)
+	}
+	for model := range cfg.Models {
+		t.effects.WithLabelValues("model", model, "ok")
+		t.effects.WithLabelValues("model", model, "error")
+		t.spend(model, thread.Usage{})
+	}
 }
 
 // Handler serves the metrics.
@@ -92,8 +112,14 @@ func (t *Telemetry) Appended(_ thread.ID, data thread.Data) {
 		t.inbound.WithLabelValues(data.Channel).Inc()
 	case *thread.Trigger:
 		t.inbound.WithLabelValues(data.Source).Inc()
+	case *thread.MessageSent:
+		t.receipts.WithLabelValues("sent").Inc()
+	case *thread.MessageDelivered:
+		t.receipts.WithLabelValues("delivered").Inc()
 	case *thread.MessageFailed:
-		t.sends.WithLabelValues("receipt", "failed").Inc()
+		if data.Message != 0 { // otherwise it is news from another thread, which has counted it
+			t.receipts.WithLabelValues("failed").Inc()
+		}
 	}
 }
 
@@ -107,7 +133,7 @@ func (t *Telemetry) Committed(_ thread.ID, events []thread.Event, first int) {
 		switch data := events[i].Data.(type) {
 		case *thread.MessageSent:
 			t.sends.WithLabelValues(channel, "sent").Inc()
-			if asked, ok := unanswered(events[:i]); ok {
+			if asked, ok := answered(events[:i], data.Message); ok {
 				t.turns.WithLabelValues(channel).Observe(events[i].At.Sub(asked).Seconds())
 			}
 		case *thread.MessageDeferred:
@@ -136,12 +162,15 @@ func (t *Telemetry) Committed(_ thread.ID, events []thread.Event, first int) {
 	}
 }
 
-// unanswered returns when the first message since the last send came, if the model has responded to it.
-func unanswered(events []thread.Event) (at time.Time, ok bool) {
+// answered returns when a person wrote, if the message queued at this seq is the model's first answer to that.
+func answered(events []thread.Event, queued int64) (at time.Time, ok bool) {
 	responded := false
 	for _, e := range slices.Backward(events) {
+		if e.Seq >= queued {
+			continue
+		}
 		switch e.Data.(type) {
-		case *thread.MessageSent, *thread.MessageFailed, *thread.MessageHandled:
+		case *thread.MessageQueued, *thread.MessageHandled:
 			return at, ok
 		case *thread.ModelResponse:
 			if ok {

@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/thread"
 )
@@ -32,9 +34,9 @@ func (t *Telemetry) startTracing(cfg config.Telemetry, log *slog.Logger) error {
 		return err
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("traces were not exported", "error", err) }))
-	t.provider = sdktrace.NewTracerProvider(
-		sdktrace.WithBatcher(exporter), sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "gateway"))),
-	)
+	// OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES have the last word. Merging fails only for two schemas.
+	service, _ := resource.Merge(resource.NewSchemaless(attribute.String("service.name", "gateway")), resource.Environment())
+	t.provider = sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
 	t.tracer = t.provider.Tracer("github.com/gateway/gateway")
 	return nil
 }
@@ -64,22 +66,24 @@ func (t *Telemetry) Inbound(ctx context.Context, channel string, id thread.ID) (
 	))
 	carrier := propagation.MapCarrier{}
 	propagation.TraceContext{}.Inject(ctx, carrier)
-	return carrier[traceparent], func(err error) { end(span, err) }
+	return carrier[traceparent], func(err error) {
+		if _, refused := errors.AsType[*channels.Refusal](err); refused || errors.Is(err, channels.ErrNotJoined) {
+			span.SetAttributes(attribute.Bool("gateway.refused", true))
+			err = nil
+		}
+		end(span, err)
+	}
 }
 
 // Effect implements agent.Observer.
 func (t *Telemetry) Effect(ctx context.Context, id thread.ID, kind, name, parent string) (context.Context, func(*thread.Usage, error)) {
 	start := time.Now()
-	var span trace.Span
-	if t.tracer != nil {
-		ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{traceparent: parent})
-		title, attributes := t.describe(kind, name)
-		ctx, span = t.tracer.Start(ctx, title, trace.WithSpanKind(trace.SpanKindClient),
-			trace.WithAttributes(append(attributes, attribute.String("gen_ai.conversation.id", string(id)))...))
-	}
-	return ctx, func(usage *thread.Usage, err error) {
+	traced, span := t.startEffect(ctx, id, kind, name, parent)
+	return traced, func(usage *thread.Usage, err error) {
 		outcome := "ok"
-		if err != nil {
+		if err != nil && errors.Is(ctx.Err(), context.Canceled) {
+			outcome, err = "cancelled", nil // a newer message or a stop made it needless
+		} else if err != nil {
 			outcome = "error"
 		}
 		t.effects.WithLabelValues(kind, name, outcome).Inc()
@@ -95,6 +99,17 @@ func (t *Telemetry) Effect(ctx context.Context, id thread.ID, kind, name, parent
 		}
 		end(span, err)
 	}
+}
+
+// startEffect returns no span while nothing is traced.
+func (t *Telemetry) startEffect(ctx context.Context, id thread.ID, kind, name, parent string) (context.Context, trace.Span) {
+	if t.tracer == nil {
+		return ctx, nil
+	}
+	ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{traceparent: parent})
+	title, attributes := t.describe(kind, name)
+	return t.tracer.Start(ctx, title, trace.WithSpanKind(trace.SpanKindClient),
+		trace.WithAttributes(append(attributes, attribute.String("gen_ai.conversation.id", string(id)))...))
 }
 
 func (t *Telemetry) spend(model string, usage thread.Usage) {
