@@ -16,7 +16,7 @@ func Run(ctx context.Context, threads *store.Store, agents *agent.Service, keep 
 	if keep <= 0 {
 		return
 	}
-	every := min(keep/4, 24*time.Hour)
+	every := min(max(keep/4, time.Millisecond), 24*time.Hour)
 	ticker := time.NewTicker(min(every, time.Minute))
 	defer ticker.Stop()
 	for {
