@@ -144,6 +144,9 @@ func storeFlags(cmd *cobra.Command) *storeSource {
 }
 
 func (s *storeSource) load() (*config.Config, error) {
+	if s.url != "" && s.config.path() == "" {
+		return &config.Config{Store: config.Store{URL: config.Secret(s.url)}}, nil // only a file can say more about a store
+	}
 	cfg, err := s.config.load()
 	if err == nil && s.url != "" {
 		cfg.Store.URL, cfg.Store.WaitReplicas = config.Secret(s.url), 0

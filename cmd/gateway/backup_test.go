@@ -1,0 +1,85 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/redistest"
+	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
+)
+
+// deployed starts a story, and points the command line at its configuration.
+func deployed(t *testing.T) *sandboxtest.Story {
+	t.Helper()
+	inEmptyDir(t)
+	s := sandboxtest.Start(t, sandbox.Options{})
+	path, err := s.Gateway.WriteConfig()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GATEWAY_CONFIG", path)
+	return s
+}
+
+func stopGateway(t *testing.T, s *sandboxtest.Story) {
+	t.Helper()
+	if err := s.Gateway.Stop(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestOpenWorkMovesFromAFileToRedisAndBack(t *testing.T) {
+	s := deployed(t)
+	redis := redistest.URL(t)
+	s.Mention("rohit", "deploy v1.4.2 to prod")
+	card := s.AwaitSlack("v1.4.2")
+	s.Text("sam", "remind me in 2 seconds to stretch")
+	s.AwaitText("sam", "I'll remind you")
+	stopGateway(t, s)
+
+	wantExit(t, "backup one.jsonl", 0, "Wrote one.jsonl")
+	wantExit(t, "restore one.jsonl --store "+redis, 0, "Restored")
+	wantExit(t, "restore one.jsonl --store "+redis, exitFailed, "left 2 of the backup's threads")
+	status, piped := runCommandLine(t.Context(), "backup", "-", "--store", redis)
+	if status != 0 {
+		t.Fatal(piped)
+	}
+	saveFile(t, "two.jsonl", piped)
+	wantExit(t, "restore two.jsonl --store file:new.db", 0)
+
+	s.Config.Store.URL = config.Secret("file:new.db")
+	s.Restart()
+	s.Click("priya", card, "Approve")
+	s.AwaitSlack("is live")
+	s.AwaitText("sam", "Reminder: ")
+	if calls, texts := s.Tools.Calls("deploy"), s.Twilio.SentTo(s.Config.People["sam"].Phone); len(calls) != 1 || len(texts) != 2 {
+		t.Errorf("something was repeated: %d deploys, and the texts %v", len(calls), texts)
+	}
+}
+
+func TestSlipsWithBackupsLoseNothing(t *testing.T) {
+	s := deployed(t)
+	s.Text("sam", "hello")
+	s.AwaitText("sam", "Hello")
+	wantExit(t, "backup b.jsonl", exitFailed, "in use by another process")
+	stopGateway(t, s)
+	wantExit(t, "backup b.jsonl", 0)
+	wantExit(t, "backup "+strings.TrimPrefix(string(s.Config.Store.URL), "file:"), exitMisuse, "is not a backup")
+	wantExit(t, "backup .", exitMisuse, "is not a file")
+	wantExit(t, "backup b.jsonl --store file:typo.db", exitFailed, "there is no store at typo.db")
+	down := redistest.Start(t)
+	down.Kill()
+	wantExit(t, "backup b.jsonl --store "+down.URL(), exitFailed)
+
+	whole, err := os.ReadFile("b.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GATEWAY_CONFIG", "") // a new machine has only the backup
+	saveFile(t, "cut.jsonl", string(whole[:len(whole)-30]))
+	wantExit(t, "restore cut.jsonl --store file:new.db", exitFailed, "backup")
+	wantExit(t, "restore b.jsonl --store file:new.db", 0)
+}
