@@ -41,7 +41,7 @@ func TestTellPriya(t *testing.T) {
 
 func TestMorningRunAsksBeforeItMovesAMeeting(t *testing.T) {
 	s := start(t)
-	if err := s.Fire(t.Context(), "morning"); err != nil {
+	if err := s.Fire(t.Context(), "morning", ""); err != nil {
 		t.Fatal(err)
 	}
 	s.AwaitText("rohit", "Design review clashes with Dentist at 14:30. Shall I move Design review to 15:30?")

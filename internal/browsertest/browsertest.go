@@ -10,8 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/gateway/gateway/internal/testenv"
 )
@@ -90,7 +93,24 @@ func (p *Page) Click(selector, text string) {
 // Type presses keys in the element that a CSS selector names. "\r" is Enter.
 func (p *Page) Type(selector, keys string) {
 	p.tb.Helper()
-	run(p, "typing in "+selector, chromedp.SendKeys(chromedp.CSS(selector), keys, chromedp.NodeVisible))
+	run(p, "typing in "+selector, chromedp.Steps(chromedp.Focus(chromedp.CSS(selector), chromedp.NodeVisible), press(keys)))
+}
+
+// press sends each character with its keydown, as a keyboard does, so that a page which prevents the one gets neither.
+func press(keys string) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		for _, key := range keys {
+			events := kb.Encode(key)
+			down, up := *events[0], *events[len(events)-1]
+			down.Text = events[1].Text
+			for _, event := range []input.DispatchKeyEventParams{down, up} {
+				if _, err := cdp.Call(ctx, target, input.DispatchKeyEvent, event); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
 }
 
 // Screenshot saves NAME.png in the directory that GATEWAY_TEST_SCREENSHOTS names, if that is set.

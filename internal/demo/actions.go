@@ -16,12 +16,13 @@ import (
 // deed is something that a person does on the page. Each action reads the fields that it needs.
 type deed struct {
 	As string `json:"as"`
-	// Text is a message, a button's label or a trigger's name.
+	// Text is a message, a button's label or a webhook's body.
 	Text    string `json:"text"`
 	Subject string `json:"subject"`
 	// Channel is a Slack channel, and empty for the person's DM.
 	Channel string `json:"channel"`
-	// On is the Slack message or the mail that is answered or pressed.
+	Mention bool   `json:"mention"`
+	// On is the Slack message or the mail that is answered or pressed, or the trigger that is fired.
 	On     string   `json:"on"`
 	Values []string `json:"values"`
 }
@@ -43,7 +44,7 @@ func (d *Demo) actions() map[string]action {
 			slack.CloseModal(p.Slack)
 			return nil
 		},
-		"trigger": func(ctx context.Context, _ persona, in deed) error { return d.Box.Fire(ctx, in.Text) },
+		"trigger": func(ctx context.Context, _ persona, in deed) error { return d.Box.Fire(ctx, in.On, in.Text) },
 		"restart": func(ctx context.Context, _ persona, _ deed) error { return d.restart(ctx) },
 	}
 }
@@ -62,7 +63,7 @@ func (d *Demo) serveAction(act action) http.HandlerFunc {
 			err = act(r.Context(), d.setup.People[who], in)
 		}
 		if err != nil {
-			reply(w, http.StatusBadRequest, map[string]string{"error": err.Error()})
+			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
 		w.WriteHeader(http.StatusNoContent)
@@ -87,7 +88,7 @@ func (d *Demo) say(ctx context.Context, p persona, in deed) error {
 	if command, rest, _ := strings.Cut(in.Text, " "); command == "/agent" {
 		_, err = d.Box.Slack.Slash(ctx, p.Slack, in.Channel, rest)
 	} else {
-		_, err = d.Box.Slack.Say(ctx, fakeslack.Post{User: p.Slack, Channel: in.Channel, Thread: in.On, Text: in.Text})
+		_, err = d.Box.Slack.Say(ctx, fakeslack.Post{User: p.Slack, Channel: in.Channel, Thread: in.On, Text: in.Text, Mention: in.Mention})
 	}
 	return err
 }
@@ -102,9 +103,7 @@ func (d *Demo) mail(_ context.Context, p persona, in deed) error {
 		if !ok {
 			return errors.New("there is no such mail to answer")
 		}
-		if draft = mail.Reply(p.Email, in.Text); !mail.FromAgent {
-			draft.To = nil // following up one's own mail goes to the agent again
-		}
+		draft = mail.Reply(p.Email, in.Text)
 	}
 	draft.FromName = p.Name
 	_, err := d.Box.Mail.Send(draft)

@@ -102,7 +102,9 @@ func (d *Demo) startGateway(ctx context.Context) (err error) {
 	if cfg.Log.Format = "text"; cfg.Log.Level == "info" {
 		cfg.Log.Level = "warn"
 	}
-	d.setup = newSetup(d.Box, d.Model)
+	if d.setup, err = newSetup(d.Box, d.Model); err != nil {
+		return UsageError{err}
+	}
 	if d.ConfigPath, err = d.Box.Gateway.WriteConfig(); err != nil {
 		return err
 	}
@@ -144,7 +146,11 @@ func listen(address string) (net.Listener, error) {
 	if host = cmp.Or(host, "127.0.0.1"); err != nil || !isLoopback(host) {
 		return nil, UsageError{fmt.Errorf("--listen %q: give a loopback address such as %s; whoever reaches the page can act as anyone", address, usualAddress)}
 	}
-	return net.Listen("tcp", net.JoinHostPort(host, port))
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, fmt.Errorf("%w; leave out --listen, and a free port is found", err)
+	}
+	return listener, nil
 }
 
 func isLoopback(host string) bool {

@@ -4,7 +4,6 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
@@ -21,19 +20,21 @@ import (
 var page embed.FS
 
 func (d *Demo) handler() http.Handler {
-	files, _ := fs.Sub(page, "page") // the name is a valid one
 	mux := http.NewServeMux()
-	mux.Handle("GET /", http.FileServerFS(files))
+	mux.Handle("GET /", ui.Files(page, "page", "/"))
 	mux.Handle("GET /ui/", ui.Handler())
-	mux.HandleFunc("GET /api/setup", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, d.setup) })
+	mux.HandleFunc("GET /api/setup", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(d.setup) // fails only if the page has gone
+	})
 	mux.HandleFunc("GET /api/world", d.streamWorld)
 	for name, act := range d.actions() {
 		mux.Handle("POST /api/"+name, d.serveAction(act))
 	}
-	// The page reads threads, and holds no token with which to do more.
-	threads := d.adminProxy()
-	for _, path := range []string{"/v1/threads", "/v1/threads/{id}", "/v1/threads/{id}/events"} {
-		mux.Handle("GET "+path, threads)
+	// The admin API takes no requests from another origin, so the page reads it through here.
+	admin := d.adminProxy()
+	for _, path := range []string{"/v1/threads", "/v1/threads/{id}", "/v1/attention"} {
+		mux.Handle("GET "+path, admin)
 	}
 	return guard(mux)
 }
@@ -61,13 +62,14 @@ func (d *Demo) adminProxy() http.Handler {
 			r.SetURL(target)
 			r.Out.Header.Set("Authorization", "Bearer "+token)
 		},
-		// A restart breaks the streams, and the page asks again.
+		// Requests fail during a restart, and the page asks again.
 		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelDebug),
 	}
 }
 
 // world is all that anyone can see on the three channels.
 type world struct {
+	Run   string               `json:"run"`
 	Slack fakeslack.Snapshot   `json:"slack"`
 	Mails []fakemail.Mail      `json:"mails"`
 	Texts []faketwilio.Message `json:"texts"`
@@ -87,9 +89,9 @@ func (d *Demo) streamWorld(w http.ResponseWriter, r *http.Request) {
 	})()
 	w.Header().Set("Content-Type", "text/event-stream")
 	for {
-		text, err := json.Marshal(world{d.Box.Slack.Snapshot(), d.Box.Mail.Mails(), d.Box.Twilio.Messages()})
+		text, err := json.Marshal(world{d.setup.Run, d.Box.Slack.Snapshot(), d.Box.Mail.Mails(), d.Box.Twilio.Messages()})
 		if err == nil {
-			_, err = fmt.Fprintf(w, "data: %s\n\n", text)
+			_, err = fmt.Fprintf(w, "retry: 1000\ndata: %s\n\n", text)
 		}
 		if err != nil || http.NewResponseController(w).Flush() != nil {
 			return
@@ -101,10 +103,4 @@ func (d *Demo) streamWorld(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-}
-
-func reply[T any](w http.ResponseWriter, status int, body T) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // fails only if the page has gone
 }

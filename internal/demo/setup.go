@@ -2,7 +2,9 @@ package demo
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,15 +17,28 @@ import (
 
 // setup is what the page is told once.
 type setup struct {
+	// Run tells this demo from a later one on the same port.
+	Run         string               `json:"run"`
 	About       string               `json:"about"`
 	Model       string               `json:"model"`
 	Agent       persona              `json:"agent"`
 	People      []persona            `json:"people"`
 	Suggestions []standin.Suggestion `json:"suggestions"`
-	Triggers    []string             `json:"triggers"`
-	Console     string               `json:"console"`
+	// Drafts says that the suggestions were made up, and are to be looked over before they call a user's real tools.
+	Drafts   bool      `json:"drafts"`
+	Triggers []trigger `json:"triggers"`
+	// Channel is the Slack channel to start in.
+	Channel string `json:"channel"`
+	Console string `json:"console"`
+	Token   string `json:"token"`
 	// PublicURL starts the only links in messages that the page makes clickable.
 	PublicURL string `json:"public_url"`
+}
+
+type trigger struct {
+	Name    string `json:"name"`
+	Cron    string `json:"cron"`
+	Message string `json:"message"`
 }
 
 // persona is someone whom the user can be.
@@ -34,8 +49,10 @@ type persona struct {
 	Slack string `json:"slack"`
 	Email string `json:"email"`
 	Phone string `json:"phone"`
-	// Known says that they are in `people`.
-	Known bool `json:"known"`
+}
+
+func (p persona) address(via string) string {
+	return map[string]string{"slack": p.Slack, "dm": p.Slack, "email": p.Email, "sms": p.Phone}[via]
 }
 
 var stranger = persona{
@@ -43,26 +60,38 @@ var stranger = persona{
 }
 
 // newSetup also gives Slack the stranger, and the channels that the configuration names.
-func newSetup(box *sandbox.Sandbox, model string) setup {
+func newSetup(box *sandbox.Sandbox, model string) (setup, error) {
 	cfg := box.Config
 	s := setup{
-		About: box.Script.About, Model: model, Suggestions: box.Script.Suggestions,
+		Run: rand.Text(), About: box.Script.About, Model: model, Suggestions: box.Script.Suggestions,
 		Agent:    persona{Name: "agent", Slack: fakeslack.BotUser, Email: box.Mail.Address(), Phone: box.Twilio.Number()},
-		Triggers: slices.Sorted(maps.Keys(cfg.Triggers)), Console: box.Gateway.AdminURL(), PublicURL: cfg.PublicURL,
+		Triggers: []trigger{}, Channel: fakeslack.General,
+		Console: box.Gateway.AdminURL(), Token: box.Gateway.Token(), PublicURL: cfg.PublicURL,
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Triggers)) {
+		s.Triggers = append(s.Triggers, trigger{name, cfg.Triggers[name].Cron, cfg.Triggers[name].Message})
 	}
 	for _, v := range box.Script.Visitors {
+		if _, taken := cfg.People[v.Key]; taken {
+			return s, fmt.Errorf("demo.yaml: the visitor %q is also in people; give them another key", v.Key)
+		}
 		s.People = append(s.People, persona{Key: v.Key, Name: cmp.Or(v.Name, v.Key), Role: v.Role, Email: strings.ToLower(v.Email), Phone: v.Phone})
 	}
 	for _, key := range slices.Sorted(maps.Keys(cfg.People)) {
 		p := cfg.People[key]
-		who := persona{Key: key, Name: p.Name, Role: strings.Join(p.Groups, ", "), Slack: p.Slack, Phone: p.Phone, Known: true}
+		who := persona{Key: key, Name: cmp.Or(p.Name, key), Role: strings.Join(p.Groups, ", "), Slack: p.Slack, Phone: p.Phone}
 		if len(p.Email) > 0 {
 			who.Email = p.Email[0]
 		}
 		s.People = append(s.People, who)
 	}
-	if len(s.Suggestions) == 0 {
+	if s.Drafts = len(s.Suggestions) == 0; s.Drafts {
 		s.Suggestions = suggest(cfg, s.People)
+	}
+	for i, suggestion := range s.Suggestions {
+		if !slices.ContainsFunc(s.People, func(p persona) bool { return p.Key == suggestion.As && p.address(suggestion.Via) != "" }) {
+			return s, fmt.Errorf("demo.yaml: suggestion %d: no person or visitor %q can write by %s", i+1, suggestion.As, suggestion.Via)
+		}
 	}
 	// People stand in the order in which the suggestions bring them on.
 	entrance := func(p persona) uint {
@@ -75,7 +104,7 @@ func newSetup(box *sandbox.Sandbox, model string) setup {
 	for _, id := range slackChannels(cfg) {
 		box.Slack.AddChannels(fakeslack.Channel{ID: id, Name: strings.ToLower(strings.TrimPrefix(id, "C0"))})
 	}
-	return s
+	return s, nil
 }
 
 func slackChannels(cfg *config.Config) (ids []string) {
@@ -105,7 +134,8 @@ func slackChannels(cfg *config.Config) (ids []string) {
 const mostToolsSuggested = 3
 
 // suggest makes suggestions that the general rules answer, for a configuration with none of its own.
-func suggest(cfg *config.Config, people []persona) (all []standin.Suggestion) {
+func suggest(cfg *config.Config, people []persona) []standin.Suggestion {
+	all := []standin.Suggestion{}
 	texts := []string{"hello"}
 	tools := slices.Sorted(maps.Keys(cfg.Tools))
 	for _, name := range tools[:min(len(tools), mostToolsSuggested)] {
@@ -113,13 +143,8 @@ func suggest(cfg *config.Config, people []persona) (all []standin.Suggestion) {
 		texts = append(texts, "call "+name+" "+string(args))
 	}
 	for _, p := range people {
-		var ways []string
-		for _, way := range [][2]string{{"slack", p.Slack}, {"email", p.Email}, {"sms", p.Phone}} {
-			if way[1] != "" {
-				ways = append(ways, way[0])
-			}
-		}
-		if p.Known && ways != nil {
+		ways := slices.DeleteFunc([]string{"slack", "email", "sms"}, func(via string) bool { return p.address(via) == "" })
+		if _, known := cfg.People[p.Key]; known && len(ways) > 0 {
 			for i, text := range append(texts, "remind me in 10 seconds to stretch") {
 				all = append(all, standin.Suggestion{As: p.Key, Via: ways[i%len(ways)], Subject: "A request", Text: text})
 			}

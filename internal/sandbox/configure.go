@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"embed"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -62,13 +64,20 @@ func (s *Sandbox) load(path string, o Options) (*config.Config, error) {
 	}
 	overlay["people"] = defaults["people"]
 	// What is wrong with the file is for LoadWith to say, which does it better.
-	text, _ := os.ReadFile(path)
-	file, _ := readSections(text)
+	written, _ := config.ReadText(path)
+	file, _ := readSections([]byte(written))
+	lookup, err := config.Environment(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
 	if o.KeepModels && file["models"] != nil {
 		delete(overlay, "models")
 	}
 	if strings.Contains(string(file["tools"]), toolsVariable) {
 		overlay["tools"] = file["tools"]
+	}
+	if filled := withHookSecrets(file["triggers"], lookup); !bytes.Equal(filled, file["triggers"]) {
+		overlay["triggers"] = filled
 	}
 	if o.Overlay != "" {
 		given, err := readSections([]byte(o.Overlay))
@@ -77,10 +86,7 @@ func (s *Sandbox) load(path string, o Options) (*config.Config, error) {
 		}
 		maps.Copy(overlay, given)
 	}
-	if text, err = json.Marshal(overlay); err != nil {
-		return nil, err
-	}
-	lookup, err := config.Environment(filepath.Dir(path))
+	text, err := json.Marshal(overlay)
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +97,20 @@ func (s *Sandbox) load(path string, o Options) (*config.Config, error) {
 }
 
 const toolsVariable = "${TOOLS_URL}"
+
+var hookSecret = regexp.MustCompile(`("(?:token|hmac_secret)":\s*)"\$\{(\w+)\}"`)
+
+// withHookSecrets makes up each webhook's secret whose variable is unset. Firing by hand needs none of them.
+func withHookSecrets(triggers []byte, lookup func(string) (string, bool)) []byte {
+	return hookSecret.ReplaceAllFunc(triggers, func(entry []byte) []byte {
+		parts := hookSecret.FindSubmatch(entry)
+		value, _ := lookup(string(parts[2]))
+		if file, _ := lookup(string(parts[2]) + "_FILE"); value+file != "" {
+			return entry
+		}
+		return fmt.Appendf(nil, "%s%q", parts[1], rand.Text())
+	})
+}
 
 // surroundings returns the sections that tie a gateway to the sandbox.
 func (s *Sandbox) surroundings(o Options) (sections, error) {

@@ -25,13 +25,13 @@ func (s *Sandbox) ArmTriggers() {
 	}
 }
 
-// Fire starts the run of an armed trigger now.
-func (s *Sandbox) Fire(ctx context.Context, name string) error {
+// Fire starts the run of an armed trigger now, as if its webhook had been sent a body.
+func (s *Sandbox) Fire(ctx context.Context, name, body string) error {
 	twin, ok := s.Config.Triggers[name+byHand]
 	if !ok {
 		return fmt.Errorf("there is no trigger named %q", name)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.Gateway.URL()+"/hooks/"+url.PathEscape(name+byHand), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.Gateway.URL()+"/hooks/"+url.PathEscape(name+byHand), strings.NewReader(body))
 	if err != nil {
 		return err
 	}

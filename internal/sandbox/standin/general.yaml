@@ -3,6 +3,7 @@ rules:
   - match: '^(?:call |run )?(?P<tool>[\w-]+)\s*(?P<args>\{.*\})?$'
     when: match.tool in tools
     call: [{tool: "{{ match.tool }}", args: "{{ match.args == '' ? tools[match.tool] : match.args }}"}]
+  - {match: '^call the tool ping\b', call: [{tool: ping, args: {word: hello}}]} # as `gateway doctor` asks
   - match: '\bremind me in (?P<count>\d+) ?(?P<unit>[smhd])[a-z]* (?:to |about |that )?(?P<what>.+)'
     call: [{tool: schedule_reminder, args: {in: "{{ match.count + lower(match.unit) }}", message: "{{ match.what }}"}}]
   - match: '^text (?P<who>\w+)[:,]? (?:that )?(?P<what>.+)'

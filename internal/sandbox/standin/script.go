@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,8 @@ import (
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/vm"
 	"github.com/goccy/go-yaml"
+
+	"github.com/gateway/gateway/config"
 )
 
 // Script is a demo.yaml: the stand-in's rules, the answers of the sandbox's tools, and what the page suggests.
@@ -66,11 +67,11 @@ type ruleFile struct {
 }
 
 //go:embed general.yaml
-var general []byte
+var general string
 
 // LoadScript reads a script. The general rules follow its own, and are all there is if the file doesn't exist.
 func LoadScript(path string) (*Script, error) {
-	text, err := os.ReadFile(path)
+	text, err := config.ReadText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -81,9 +82,9 @@ func LoadScript(path string) (*Script, error) {
 	return s, s.add("the general rules", general)
 }
 
-func (s *Script) add(name string, text []byte) error {
+func (s *Script) add(name, text string) error {
 	var file scriptFile
-	if err := yaml.UnmarshalWithOptions([]byte(strings.TrimPrefix(string(text), "\ufeff")), &file, yaml.Strict()); err != nil {
+	if err := yaml.UnmarshalWithOptions([]byte(text), &file, yaml.Strict()); err != nil {
 		return err
 	}
 	for i, suggestion := range file.Suggestions {
