@@ -7,6 +7,7 @@ import (
 	_ "embed"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/gateway/gateway/internal/host"
@@ -33,6 +34,9 @@ func Handler(hosts *host.Hosts, metrics http.Handler) http.Handler {
 		}
 		if _, pattern := mux.Handler(r); pattern == "" {
 			return noRoute(w, r, mux)
+		}
+		if _, err := url.ParseQuery(r.URL.RawQuery); err != nil { // URL.Query would drop the parameter
+			return refuse(http.StatusBadRequest, "read the query: %v", err)
 		}
 		mux.ServeHTTP(w, r)
 		return nil

@@ -172,7 +172,7 @@ func troubles(events []thread.Event, view agent.View, now time.Time) []Trouble {
 		}
 		settled[message] = message != 0
 		if queued := at[*thread.MessageQueued](events, message); queued != nil {
-			if t.Text = cmp.Or(wording(queued.Message), t.Text); !retryable(queued) {
+			if t.Text = cmp.Or(Wording(view.Opened.Conversation.Channel, queued.Message), t.Text); !retryable(queued) {
 				t.Retry = 0
 			}
 		}
@@ -181,7 +181,7 @@ func troubles(events []thread.Event, view agent.View, now time.Time) []Trouble {
 	}
 	slices.Reverse(all)
 	if e, outage := modelOutage(events); outage != nil && view.Status == thread.StatusRunning {
-		all = append(all, Trouble{Seq: e.Seq, At: e.At, Kind: "model_failing", Text: clip(latest(events), 160), Reason: clip(outage.Reason, 300)})
+		all = append(all, Trouble{Seq: e.Seq, At: e.At, Kind: "model_failing", Text: clip(latest(view, events), 160), Reason: clip(outage.Reason, 300)})
 	}
 	return all
 }

@@ -62,6 +62,16 @@ func (c Client) Get(ctx context.Context, id thread.ID) (Detail, error) {
 	return call[Detail](ctx, c, http.MethodGet, threadPath(id), nil)
 }
 
+// Prompt returns the model's request at a seq, or after the last event if that is zero.
+func (c Client) Prompt(ctx context.Context, id thread.ID, at int64) (Prompt, error) {
+	return call[Prompt](ctx, c, http.MethodGet, threadPath(id)+"/prompt?at="+strconv.FormatInt(at, 10), nil)
+}
+
+// Attention returns what an operator should look at.
+func (c Client) Attention(ctx context.Context) (Attention, error) {
+	return call[Attention](ctx, c, http.MethodGet, "/v1/attention", nil)
+}
+
 func threadPath(id thread.ID) string { return "/v1/threads/" + url.PathEscape(string(id)) }
 
 func post[T any](ctx context.Context, c Client, path string, body T) (Receipt, error) {

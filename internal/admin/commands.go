@@ -1,9 +1,12 @@
 package admin
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -202,10 +205,15 @@ func (a api) retry(w http.ResponseWriter, r *http.Request) error {
 	case !retryable(queued):
 		return refuse(http.StatusConflict, "message %d is another thread's request or an edit, and these fail over by themselves", body.Message)
 	}
-	return a.record(w, r, http.StatusAccepted, store.Entry{
+	// Two operators who press Retry send it once.
+	appended, err := a.Agents.Append(r.Context(), store.Entry{
 		Thread: id, Key: fmt.Sprint("admin:retry:", body.Message),
 		Data: &thread.RetryRequested{Message: body.Message, Content: queued.Message, By: a.operator(body.By)},
 	})
+	if err != nil {
+		return err
+	}
+	return receipt(w, http.StatusAccepted, id, appended)
 }
 
 func retryable(m *thread.MessageQueued) bool { return m.Contact == thread.Ref{} && m.Replaces == "" }
@@ -234,11 +242,42 @@ func (a api) add(w http.ResponseWriter, r *http.Request, id thread.ID, data thre
 
 func (a api) record(w http.ResponseWriter, r *http.Request, status int, entry store.Entry) error {
 	appended, err := a.Agents.Append(r.Context(), entry)
+	if err == nil && appended.Duplicate {
+		err = a.checkRepeat(r.Context(), entry, appended.Seq)
+	}
 	if err != nil {
 		return err
 	}
+	return receipt(w, status, entry.Thread, appended)
+}
+
+// checkRepeat refuses a key that comes again with other content, which would otherwise be dropped in silence.
+func (a api) checkRepeat(ctx context.Context, entry store.Entry, seq int64) error {
+	after, limit := seq-1, 1
+	if entry.Open != nil {
+		after, limit = 0, 2
+	}
+	events, err := a.Store.Events(ctx, entry.Thread, after, limit)
+	if err != nil {
+		return err
+	}
+	for _, e := range events {
+		if e.Seq == seq && !sameJSON(e.Data, entry.Data) || e.Seq == 1 && !sameJSON(e.Data, entry.Open) {
+			return refuse(http.StatusUnprocessableEntity, "this Idempotency-Key came before with another body; give each request its own")
+		}
+	}
+	return nil
+}
+
+func sameJSON(a, b thread.Data) bool {
+	first, _ := json.Marshal(a) // both have been stored as JSON
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
+}
+
+func receipt(w http.ResponseWriter, status int, id thread.ID, appended store.Appended) error {
 	if appended.Duplicate {
 		status = http.StatusOK
 	}
-	return reply(w, status, Receipt{ID: entry.Thread, Seq: appended.Seq, Duplicate: appended.Duplicate})
+	return reply(w, status, Receipt{ID: id, Seq: appended.Seq, Duplicate: appended.Duplicate})
 }

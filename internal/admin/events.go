@@ -2,6 +2,8 @@ package admin
 
 import (
 	"context"
+	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -35,16 +37,26 @@ func last[T thread.Data](events []thread.Event, match func(T) bool) (_ thread.Ev
 	return thread.Event{}, none
 }
 
-// shown hides the personal links of approval cards. Whoever has one decides in its approver's name, and the admin
-// token gives no such right.
-func shown(e thread.Event) thread.Event {
-	if queued, ok := e.Data.(*thread.MessageQueued); ok && queued.Card != nil && queued.Card.Link != "" {
-		message, card := *queued, *queued.Card
-		card.Link = "[personal link]"
-		message.Card, message.Text = &card, strings.ReplaceAll(message.Text, queued.Card.Link, card.Link)
-		e.Data = &message
+var personalLink = regexp.MustCompile(`/answer/[0-9a-f]{24}-\w+`)
+
+// encode writes JSON without the personal links of approval cards, wherever they are quoted. Whoever has one decides in
+// its approver's name, and the admin token gives no such right.
+func encode[T any](value T) ([]byte, error) {
+	text, err := json.Marshal(value)
+	return personalLink.ReplaceAllLiteral(text, []byte("/answer/[personal link]")), err
+}
+
+var slackEntities = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
+
+// Wording is a queued message as its readers see it. What is queued for Slack is already escaped for it.
+func Wording(channel string, m thread.Message) string {
+	switch {
+	case m.Card != nil:
+		return "Approval of " + m.Card.Tool
+	case channel == thread.ChannelSlack:
+		return slackEntities.Replace(m.Text)
 	}
-	return e
+	return m.Text
 }
 
 // clip makes one line of at most limit characters.

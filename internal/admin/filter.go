@@ -52,7 +52,7 @@ func (a api) match(ctx context.Context, f filter, listed store.Listed) (*Thread,
 	}
 	names, texts := senderNames(a.peer(t.Conversation)), []string{string(t.ID)}
 	for _, e := range events {
-		names, texts = append(names, namesIn(e.Data)...), append(texts, textsIn(e.Data)...)
+		names, texts = append(names, namesIn(e.Data)...), append(texts, textsIn(t.Conversation.Channel, e.Data)...)
 	}
 	who := strings.ToLower(strings.Join(names, "\n"))
 	what := who + "\n" + strings.ToLower(strings.Join(texts, "\n"))
@@ -93,7 +93,7 @@ func namesIn(data thread.Data) (names []string) {
 }
 
 // textsIn returns what a search reads of an event.
-func textsIn(data thread.Data) (texts []string) {
+func textsIn(channel string, data thread.Data) (texts []string) {
 	switch data := data.(type) {
 	case *thread.HumanMessage:
 		texts = []string{data.Subject, data.Text}
@@ -103,7 +103,7 @@ func textsIn(data thread.Data) (texts []string) {
 	case *thread.Trigger:
 		texts = []string{data.Name, data.Text, data.Body}
 	case *thread.MessageQueued:
-		texts = []string{wording(data.Message)}
+		texts = []string{Wording(channel, data.Message)}
 	case *thread.ContactAnswered:
 		texts = []string{data.Text}
 	case *thread.ModelResponse:

@@ -84,6 +84,11 @@ func (g guard) session(expiry time.Time) string {
 	return claim + "." + g.sign("session", claim)
 }
 
+// Session is the answer to a login. The session itself is in a cookie.
+type Session struct {
+	CSRFToken string `json:"csrf_token"`
+}
+
 func (g guard) logIn(w http.ResponseWriter, r *http.Request) error {
 	// A session mustn't renew itself.
 	_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
@@ -92,7 +97,7 @@ func (g guard) logIn(w http.ResponseWriter, r *http.Request) error {
 	}
 	session := g.session(time.Now().Add(sessionLasts))
 	g.setCookie(w, r, session, int(sessionLasts.Seconds()))
-	return reply(w, http.StatusOK, map[string]string{"csrf_token": g.sign("csrf", session)})
+	return reply(w, http.StatusOK, Session{g.sign("csrf", session)})
 }
 
 func (g guard) logOut(w http.ResponseWriter, r *http.Request) error {

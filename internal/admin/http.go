@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/store"
@@ -53,12 +54,13 @@ func (a api) serve(handle handler) http.HandlerFunc {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 		}
 		w.Header().Del("ETag")
+		w.Header().Del("Location")
 		_ = reply(w, failure.Status, failure)
 	}
 }
 
 func reply[T any](w http.ResponseWriter, status int, body T) error {
-	text, err := json.Marshal(body)
+	text, err := encode(body)
 	if err != nil {
 		return refuse(http.StatusInternalServerError, "write the answer: %v", err)
 	}
@@ -76,6 +78,9 @@ func decode[T any](r *http.Request) (body T, err error) {
 	}
 	if len(text) > maxBody {
 		return body, refuse(http.StatusRequestEntityTooLarge, "the body is larger than 1 MiB")
+	}
+	if !utf8.Valid(text) { // the decoder would replace what it can't read
+		return body, refuse(http.StatusBadRequest, "the body is not UTF-8")
 	}
 	if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))); len(text) == 0 {
 		return body, nil

@@ -5,10 +5,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gateway/gateway/store"
@@ -41,14 +45,16 @@ func (c cursor) String() string {
 		return ""
 	}
 	text, _ := json.Marshal(c) // strings and a stored time
-	return base64.RawURLEncoding.EncodeToString(text)
+	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32(text, crc32.ChecksumIEEE(text)))
 }
 
 func parseCursor(text string) (c cursor, err error) {
 	if text == "" {
 		return c, nil
 	}
-	if decoded, err := base64.RawURLEncoding.DecodeString(text); err != nil || json.Unmarshal(decoded, &c) != nil {
+	// Writing it again checks the sum, so that a damaged cursor isn't taken for a fault of the store.
+	decoded, err := base64.RawURLEncoding.DecodeString(text)
+	if err != nil || json.Unmarshal(decoded[:max(0, len(decoded)-crc32.Size)], &c) != nil || c.String() != text {
 		return c, refuse(http.StatusBadRequest, "cursor is not the next of an earlier page")
 	}
 	return c, nil
@@ -70,6 +76,15 @@ func (a api) list(w http.ResponseWriter, r *http.Request) error {
 	limit, limitErr := number("limit", query.Get("limit"))
 	if err := cmp.Or(filterErr, cursorErr, limitErr); err != nil {
 		return err
+	}
+	if id := thread.ID(strings.Join(f.words, " ")); id.Valid() {
+		// Logs name threads by id, and such a thread is found however old it is.
+		switch t, err := a.read(r.Context(), id); {
+		case err == nil:
+			return reply(w, http.StatusOK, Page{Threads: []Thread{t}, Scanned: 1})
+		case !errors.Is(err, store.ErrNotFound):
+			return err
+		}
 	}
 	listed, err := a.Store.List(r.Context(), store.Query{Cursor: from.Page, Limit: scanPage})
 	if err != nil {

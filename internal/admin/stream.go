@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -72,7 +71,7 @@ func (s *follower) catchUp(ctx context.Context, t Thread) error {
 			return err
 		}
 	}
-	text, err := json.Marshal(t)
+	text, err := encode(t)
 	if err != nil {
 		return err
 	}
@@ -85,7 +84,7 @@ func (s *follower) send(events []thread.Event, through int64) error {
 		if e.Seq > through {
 			break
 		}
-		text, err := json.Marshal(shown(e))
+		text, err := encode(e)
 		if err != nil {
 			return err
 		}

@@ -53,13 +53,8 @@ func (a api) get(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	detail := Detail{t, make([]thread.Event, 0, len(events))}
-	for _, e := range events {
-		if e.Seq <= t.Seq { // a later one would belie the status
-			detail.Events = append(detail.Events, shown(e))
-		}
-	}
-	return reply(w, http.StatusOK, detail)
+	events = slices.DeleteFunc(events, func(e thread.Event) bool { return e.Seq > t.Seq }) // these would belie the status
+	return reply(w, http.StatusOK, Detail{t, append([]thread.Event{}, events...)})
 }
 
 // read costs what a worker's load does, however old the thread is.
@@ -71,7 +66,7 @@ func (a api) read(ctx context.Context, id thread.ID) (Thread, error) {
 	view, now, end := a.Agents.View(id, events), time.Now(), events[len(events)-1]
 	t := Thread{
 		ID: id, Status: view.Status, Agent: view.Agent, Conversation: view.Opened.Conversation,
-		People: a.peopleIn(view.Opened, events), Latest: clip(latest(events), 160),
+		People: a.peopleIn(view.Opened, events), Latest: clip(latest(view, events), 160),
 		Waits: waits(view.Waits), Troubles: troubles(events, view, now), Seq: end.Seq, Updated: end.At,
 	}
 	t.Why = explain(t, events, view, now)
@@ -95,7 +90,7 @@ func (a api) peer(c thread.Conversation) thread.Sender {
 	return a.People.Identify(thread.Sender{Channel: c.Channel, Address: c.Peer})
 }
 
-func latest(events []thread.Event) string {
+func latest(view agent.View, events []thread.Event) string {
 	var said string
 	for _, e := range slices.Backward(events) {
 		var heard string
@@ -109,7 +104,7 @@ func latest(events []thread.Event) string {
 		case *thread.ReminderDue:
 			heard = "Reminder: " + data.Message
 		case *thread.MessageQueued:
-			said = cmp.Or(said, wording(data.Message))
+			said = cmp.Or(said, Wording(view.Opened.Conversation.Channel, data.Message))
 		case *thread.Summary:
 			said = cmp.Or(said, data.Text)
 		}
@@ -118,13 +113,6 @@ func latest(events []thread.Event) string {
 		}
 	}
 	return said
-}
-
-func wording(m thread.Message) string {
-	if m.Card != nil {
-		return "Approval of " + m.Card.Tool
-	}
-	return m.Text
 }
 
 // Prompt is a model's request, rebuilt under today's configuration.

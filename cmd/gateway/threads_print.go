@@ -1,0 +1,192 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/gateway/gateway/internal/admin"
+	"github.com/gateway/gateway/thread"
+)
+
+// terminal writes the characters that would steer a terminal, or reorder a line, as JSON's escapes, so JSON stays valid.
+// Each write must hold whole characters.
+type terminal struct{ to io.Writer }
+
+func (t terminal) Write(text []byte) (int, error) {
+	safe := make([]byte, 0, len(text))
+	for _, r := range strings.ReplaceAll(string(text), "\r\n", "\n") {
+		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = append(safe, string(r)...) // a stray byte becomes U+FFFD
+		}
+	}
+	if _, err := t.to.Write(safe); err != nil {
+		return 0, err
+	}
+	return len(text), nil
+}
+
+// printJSON prints the result of a call, unless the call failed.
+func printJSON[T any](out terminal, result T, err error) error {
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(out).Encode(result)
+}
+
+// shortLine fits someone's text into a cell, so that it can't pass for another cell or row.
+func shortLine(text string, limit int) string {
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	if len(line) > limit {
+		return string(line[:limit-1]) + "…"
+	}
+	return string(line)
+}
+
+// hangingLines indents all lines but the first, so that none can pass for one of ours.
+func hangingLines(text, indent string) string {
+	return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n"+indent)
+}
+
+func localTime(at time.Time) string { return at.Local().Format(time.DateTime) }
+
+func threadPeople(t admin.Thread) string {
+	return shortLine(cmp.Or(strings.Join(t.People, ", "), t.Conversation.Peer, "-"), 24)
+}
+
+func threadState(t admin.Thread) string {
+	return fmt.Sprintf("Thread %s (%s, %s) is %s. %s", t.ID, t.Conversation.Channel, t.Agent, t.Status, cmp.Or(t.Why, "Nothing is waiting for an answer."))
+}
+
+func printThreads(out terminal, threads []admin.Thread) {
+	if len(threads) == 0 {
+		return
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tSTATUS\tCHANNEL\tAGENT\tWITH\tACTIVE\tLATEST")
+	for _, t := range threads {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, t.Status, t.Conversation.Channel, t.Agent, threadPeople(t), localTime(t.Updated), shortLine(t.Latest, 48))
+	}
+	_ = table.Flush() // as with every other line, a closed output is no reason to stop
+}
+
+func printAttention(out terminal, a admin.Attention) {
+	if len(a.Threads) == 0 {
+		fmt.Fprintln(out, "No thread is waiting, paused or in trouble.")
+	}
+	for _, t := range a.Threads {
+		fmt.Fprintf(out, "%s  %s  %s  %s: %s\n", t.ID, t.Status, t.Conversation.Channel, threadPeople(t), shortLine(t.Latest, 60))
+		if t.Why != "" {
+			fmt.Fprintf(out, "  %s\n", shortLine(t.Why, 400))
+		}
+		for _, trouble := range t.Troubles {
+			fmt.Fprintf(out, "  %s  %s  %s\n", localTime(trouble.At), trouble.Kind, trouble.Reason)
+			if trouble.Retry != 0 {
+				fmt.Fprintf(out, "  To send it again: gateway threads retry %s %d\n", t.ID, trouble.Retry)
+			}
+		}
+	}
+	if a.More {
+		fmt.Fprintln(out, "These are the most recent. Older threads may need attention too.")
+	}
+	for _, part := range a.Health {
+		if part.Problem != "" {
+			fmt.Fprintf(out, "\n%s is failing: %s\n", part.Name, shortLine(part.Problem, 400))
+		}
+	}
+	if len(a.Refusals) > 0 {
+		fmt.Fprintln(out, "\nRefused before reaching a thread:")
+	}
+	for _, r := range a.Refusals {
+		fmt.Fprintf(out, "  %s  %s  %s  ×%d  %s\n", localTime(r.At), r.Channel, shortLine(cmp.Or(r.From, "-"), 80), r.Count, shortLine(r.Reason, 400))
+	}
+}
+
+func printEvents(out terminal, t admin.Thread, events []thread.Event) {
+	for _, e := range events {
+		start := fmt.Sprintf("%4d  %s  %-18s  ", e.Seq, localTime(e.At), e.Data.Type())
+		fmt.Fprintln(out, start+hangingLines(eventGist(t.Conversation.Channel, e.Data), strings.Repeat(" ", len(start))))
+	}
+}
+
+// eventGist has what people and the model said in full, and the start of anything else.
+func eventGist(channel string, data thread.Data) string {
+	switch data := data.(type) {
+	case *thread.HumanMessage:
+		text := strings.TrimSpace(data.Subject + "\n" + data.Text)
+		for _, file := range data.Attachments {
+			text += "\nAttachment: " + file.Name
+		}
+		return data.From.Label() + ": " + text
+	case *thread.MessageQueued:
+		return admin.Wording(channel, data.Message)
+	case *thread.ModelResponse:
+		gist := fmt.Sprintf("step %d, %d ms, %d tokens in, %d out", data.Step, data.Millis, data.Usage.Input, data.Usage.Output)
+		if data.SetAside {
+			gist += ", set aside"
+		}
+		for _, intent := range data.Intents {
+			gist += "\n" + intent.Name + " " + shortLine(intent.Arguments, 200)
+		}
+		return gist
+	case *thread.ToolResult:
+		return data.Tool + ": " + shortLine(data.Result, 200)
+	case *thread.ApprovalRequested:
+		return fmt.Sprintf("%s %s, by %s", data.Tool, data.Arguments, strings.Join(data.By, ", "))
+	case *thread.ApprovalDecided:
+		verdict := "denied"
+		if data.Approved {
+			verdict = "approved"
+		}
+		if data.Refused != "" {
+			verdict += ", which didn't count: " + data.Refused
+		}
+		return data.By.Label() + " " + verdict + "\n" + data.Comment
+	case *thread.ForwardQueued:
+		return data.Event.Data.Type()
+	case *thread.MessageFailed:
+		return fmt.Sprintf("message %d: %s", data.Message, data.Reason)
+	}
+	text, _ := json.Marshal(data) // it was read from JSON
+	return shortLine(string(text), 200)
+}
+
+// transcript prints a thread as the person who writes to it would see it.
+type transcript struct {
+	out, notes terminal
+	// labelled puts the speaker before each message.
+	labelled bool
+	why      string
+}
+
+// print shows the replies among some events, and says why, if the thread has come to rest or to grief without one.
+func (s *transcript) print(events []thread.Event, t admin.Thread) {
+	for _, e := range events {
+		if queued, ok := e.Data.(*thread.MessageQueued); ok {
+			text := admin.Wording(t.Conversation.Channel, queued.Message)
+			for _, choice := range queued.Choices {
+				text += "\n- " + choice
+			}
+			if s.labelled {
+				text = hangingLines(cmp.Or(queued.By, t.Agent)+": "+text, "  ")
+			}
+			fmt.Fprintln(s.out, text)
+		}
+	}
+	why := t.Why
+	asksUs := len(t.Waits) == 1 && len(t.Waits[0].Who) == 0
+	if asksUs || t.Status == thread.StatusRunning && len(t.Troubles) == 0 {
+		why = ""
+	}
+	if why != "" && why != s.why {
+		fmt.Fprintf(s.notes, "(%s)\n", why)
+	}
+	s.why = why
+}
