@@ -41,6 +41,7 @@ configuration is wrong.`,
 	}
 	root.AddCommand(
 		newBackupCommand(),
+		newChatCommand(),
 		newCheckCommand(),
 		newContextCommand(),
 		newDemoCommand(),
@@ -54,6 +55,7 @@ configuration is wrong.`,
 		newSchemaCommand(),
 		newServeCommand(),
 		newStatsCommand(),
+		newThreadsCommand(),
 		newVersionCommand(),
 	)
 	return root
