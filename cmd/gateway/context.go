@@ -53,7 +53,7 @@ would follow any other event.`,
 		} else if err != nil {
 			return err
 		}
-		switch request.StandIn = threads.standIn(); {
+		switch request.StandIn = threads.standIn; {
 		case *raw:
 			_, err = out.Write(request.Request)
 			evidence.WriteNotice(cmd.ErrOrStderr(), request.StandIn)

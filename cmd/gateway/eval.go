@@ -173,7 +173,7 @@ Replies become notes, since a model rarely words one the same way twice.`,
 		for _, warning := range warnings {
 			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 		}
-		if threads.standIn() {
+		if threads.standIn {
 			text = append([]byte("# "+evidence.StandInNotice+"\n"), text...)
 		}
 		_, err = cmd.OutOrStdout().Write(text)

@@ -23,6 +23,7 @@ import (
 	"github.com/gateway/gateway/internal/evidence"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
 )
 
 // loadFor reads a configuration, and asks for credentials only in the parts that a command needs.
@@ -45,12 +46,17 @@ type archive struct {
 	store  *store.Store
 	stderr io.Writer
 	warned bool
+	// standIn says that the stand-in gave the responses, going by the configuration and by the threads read so far.
+	standIn bool
 }
 
 // openArchive opens the store of the configuration at a path, or the one at storeURL.
 func openArchive(cmd *cobra.Command, path, storeURL string, needs evidence.Needs) (*archive, error) {
 	needs.Store = storeURL == ""
 	cfg, err := loadFor(path, needs)
+	if err != nil && path == "" && storeURL != "" && !needs.MCP {
+		cfg, err = &config.Config{}, nil // only what builds requests needs agents
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +68,7 @@ func openArchive(cmd *cobra.Command, path, storeURL string, needs evidence.Needs
 		return nil, fmt.Errorf("there is no store at %s; check store.url, or name the store with --store.\n"+
 			"For a running `gateway demo`, set GATEWAY_CONFIG to the config that it printed", file)
 	}
-	a := &archive{cfg: cfg, stderr: cmd.ErrOrStderr()}
+	a := &archive{cfg: cfg, stderr: cmd.ErrOrStderr(), standIn: evidence.UsesStandIn(cfg)}
 	cfg.Store.WaitReplicas = 0
 	switch a.store, err = openStore(cfg.Store); {
 	case err == nil:
@@ -97,8 +103,12 @@ func (a *archive) close() {
 	}
 }
 
-// standIn reports whether the threads' responses are a stand-in's.
-func (a *archive) standIn() bool { return evidence.UsesStandIn(a.cfg) }
+// Events implements evidence.Source.
+func (a *archive) Events(ctx context.Context, id thread.ID) ([]thread.Event, error) {
+	events, err := a.Source.Events(ctx, id)
+	a.standIn = a.standIn || evidence.ShowsStandIn(events)
+	return events, err
+}
 
 // agents returns those of a configuration, with no channel and no tool that runs.
 func (a *archive) agents(ctx context.Context, cfg *config.Config, through *evidence.Witness) (*agent.Service, error) {

@@ -62,7 +62,7 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 			return errors.New("there is nothing to export: no thread passes the filters, or no model answered in those that do")
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "Exported %s.\n", evidence.Counted(exported, "thread"))
-		evidence.WriteNotice(cmd.ErrOrStderr(), threads.standIn())
+		evidence.WriteNotice(cmd.ErrOrStderr(), threads.standIn)
 		return nil
 	}
 	return cmd
@@ -72,7 +72,9 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 func exporter(cmd *cobra.Command, threads *archive, hide *evidence.Redactor, markdown bool) (func(evidence.Thread) (bool, error), error) {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	if markdown {
-		return func(t evidence.Thread) (bool, error) { return true, evidence.WriteMarkdown(out, hide, t, threads.standIn()) }, nil
+		return func(t evidence.Thread) (bool, error) {
+			return true, evidence.WriteMarkdown(out, hide, t, threads.standIn)
+		}, nil
 	}
 	agents, err := threads.agents(ctx, threads.cfg, nil)
 	return func(t evidence.Thread) (bool, error) {

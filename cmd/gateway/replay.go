@@ -85,7 +85,7 @@ func (f *replayFlags) run(cmd *cobra.Command, names []string) error {
 	if erase(); err != nil {
 		return err
 	}
-	replay.StandIn = witness.StandIn() || threads.standIn()
+	replay.StandIn = witness.StandIn() || threads.standIn
 	return f.report(cmd, replay)
 }
 

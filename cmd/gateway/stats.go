@@ -31,7 +31,7 @@ choose whole threads.`,
 			}
 			stats.Add(t)
 		}
-		if stats.StandIn = threads.standIn(); *asJSON {
+		if stats.StandIn = threads.standIn; *asJSON {
 			return evidence.WriteJSON(cmd.OutOrStdout(), stats)
 		}
 		stats.WriteText(cmd.OutOrStdout())

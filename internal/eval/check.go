@@ -66,7 +66,11 @@ func (c *Case) prepare() error {
 	}
 	for _, tool := range slices.Sorted(maps.Keys(c.Tools)) {
 		for i := range c.Tools[tool] {
-			p.prepareResult(itemKey("tools."+tool, i), &c.Tools[tool][i])
+			key := itemKey("tools."+tool, i)
+			if c.lines[key] == 0 { // one entry, with no list around it
+				key = "tools." + tool
+			}
+			p.prepareResult(key, &c.Tools[tool][i])
 		}
 	}
 	return p.err()
@@ -89,10 +93,11 @@ func (p *problems) checkTurn(i int, turn Turn) {
 }
 
 func (p *problems) checkExpectation(e expectation) {
-	p.checkPattern(e.key+".asks", e.Asks)
-	p.checkPattern(e.key+".reply", e.Reply)
-	p.checkPattern(e.key+".steps", e.Steps)
-	p.checkPattern(e.key+".tool_calls", e.ToolCalls)
+	const text, count = "text in quotes, or operators such as {$contains: refund}", "a whole number, or operators such as {$max: 3}"
+	checkScalar[string](p, e.key+".asks", e.Asks, text)
+	checkScalar[string](p, e.key+".reply", e.Reply, text)
+	checkScalar[int64](p, e.key+".steps", e.Steps, count)
+	checkScalar[int64](p, e.key+".tool_calls", e.ToolCalls, count)
 	e.eachWanted(func(key string, w Wanted) {
 		switch group := len(w.Together) > 0; {
 		case group && (w.Tool != "" || w.Args != nil):
@@ -104,6 +109,21 @@ func (p *problems) checkExpectation(e expectation) {
 		}
 		p.checkPattern(key+".args", w.Args)
 	})
+}
+
+// checkScalar refuses a pattern that no value of type T could match.
+func checkScalar[T string | int64](p *problems, key string, pattern *Pattern, want string) {
+	if pattern == nil {
+		return
+	}
+	_, fits := pattern.json.(T)
+	if object, ok := pattern.json.(map[string]any); ok {
+		fits = !slices.ContainsFunc(slices.Collect(maps.Keys(object)), func(key string) bool { return !isOperator(key) })
+	}
+	if !fits {
+		p.add(key, "%s takes %s", key[strings.LastIndex(key, ".")+1:], want)
+	}
+	p.checkPattern(key, pattern)
 }
 
 func (p *problems) checkPattern(key string, pattern *Pattern) {

@@ -43,7 +43,8 @@ func (r *Report) WriteJUnit(out io.Writer) error {
 		c := junitCase{Name: o.title(), Class: suite.Name, File: o.File, Seconds: fmt.Sprintf("%.3f", seconds)}
 		problem := &junitProblem{Details: o.details(false)}
 		_, first, _ := strings.Cut(problem.Details, "✗ ")
-		problem.Message, _, _ = strings.Cut(first, "\n")
+		first, _, _ = strings.Cut(first, "\n")
+		problem.Message = strings.TrimSuffix(first, ":")
 		switch {
 		case o.OK:
 		case o.count(broken) > 0:

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+
+	"github.com/gateway/gateway/config"
 )
 
 // Load reads the cases in files, and in the YAML files below directories. A file may hold several, with --- between them.
@@ -54,42 +57,96 @@ func isCaseFile(name string) bool {
 		!slices.Contains([]string{"gateway", "demo", "docker-compose"}, strings.TrimSuffix(name, extension))
 }
 
+var separator = regexp.MustCompile(`(?m)^---(?:[ \t]|$)`)
+
+// loadFile splits documents itself, since the library drops all that follow an empty one.
 func loadFile(path string) (cases []*Case, err error) {
-	text, err := readText(path)
+	text, err := config.ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := parser.ParseBytes([]byte(text), 0)
-	if err != nil {
-		return nil, locate(path, err)
+	if strings.TrimSpace(text) == "" {
+		return nil, fmt.Errorf("%s:1: the file is empty", path)
 	}
 	var problems []error
-	for _, document := range file.Docs {
-		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
+	above := 0 // blank lines in place of the earlier documents keep the line numbers true
+	for _, document := range separator.Split(text, -1) {
+		c, err := parse(path, strings.Repeat("\n", above)+document)
+		if above, problems = above+strings.Count(document, "\n"), append(problems, err); c == nil {
 			continue
 		}
-		c := &Case{File: path, lines: map[string]int{"": document.Body.GetToken().Position.Line}}
-		c.index("", document.Body)
-		if err := yaml.NodeToValue(document.Body, c, yaml.Strict()); err != nil {
-			problems = append(problems, locate(path, err))
-			continue
-		}
-		if c.Via = strings.ToLower(c.Via); c.Name == "" {
+		if c.Name == "" {
 			if c.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)); len(cases) > 0 {
 				c.Name = fmt.Sprintf("%s-%d", c.Name, len(cases)+1)
 			}
 		}
-		cases, problems = append(cases, c), append(problems, c.prepare())
+		cases = append(cases, c)
 	}
 	return cases, errors.Join(problems...)
 }
 
-// locate gives an error of the YAML library the form that editors know.
-func locate(path string, err error) error {
-	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		return fmt.Errorf("%s:%d: %s", path, located.GetToken().Position.Line, located.GetMessage())
+// parse returns no case for a document that holds only comments.
+func parse(path, document string) (*Case, error) {
+	c := &Case{File: path, lines: map[string]int{}}
+	file, err := parser.ParseBytes([]byte(document), 0)
+	if err != nil {
+		return nil, c.locate(err, "not valid YAML: ")
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	if len(file.Docs) == 0 || file.Docs[0].Body == nil {
+		return nil, nil
+	}
+	body := file.Docs[0].Body
+	c.lines[""] = body.GetToken().Position.Line
+	c.index("", body)
+	if err := yaml.NodeToValue(body, c, yaml.Strict()); err != nil {
+		return nil, c.locate(err, "")
+	}
+	c.Via = strings.ToLower(c.Via)
+	return c, c.prepare()
+}
+
+var yamlWords = strings.NewReplacer("unknown field", "unknown key", "sequence", "a list", "mapping", "a map", "string was", "text was")
+
+// locate gives an error of the YAML library the form that editors know.
+func (c *Case) locate(err error, kind string) error {
+	located, ok := errors.AsType[yaml.Error](err)
+	if !ok || located.GetToken() == nil {
+		return fmt.Errorf("%s:%d: %w", c.File, max(c.lines[""], 1), err)
+	}
+	at, message := located.GetToken(), located.GetMessage()
+	if kind == "" {
+		message = yamlWords.Replace(message)
+	}
+	if errors.As(err, new(*yaml.UnknownFieldError)) {
+		for key, line := range c.lines {
+			if parent, found := strings.CutSuffix("."+key, "."+at.Value); found && line == at.Position.Line {
+				return fmt.Errorf("%s:%d: unknown key %q; %s", c.File, line, at.Value, keysUnder(parent))
+			}
+		}
+	}
+	return fmt.Errorf("%s:%d: %s%s", c.File, at.Position.Line, kind, message)
+}
+
+// keysUnder says which keys a place takes.
+func keysUnder(parent string) string {
+	var keys []string
+	shape := reflect.TypeFor[Case]()
+	switch {
+	case strings.HasPrefix(parent, ".tools."):
+		return "a tool's entry takes args, error, script, and result for what it returns"
+	case strings.HasSuffix(parent, ".expect"):
+		shape = reflect.TypeFor[Expect]()
+	case strings.Contains(parent, ".expect."):
+		shape = reflect.TypeFor[Wanted]()
+	case parent != "":
+		shape = reflect.TypeFor[Turn]()
+	}
+	for field := range shape.Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); len(key) > 1 {
+			keys = append(keys, key)
+		}
+	}
+	return "choose from " + strings.Join(keys, ", ")
 }
 
 var textKey = regexp.MustCompile(`^(turns\[\d+\]\.)?(name|from|in|subject|say|answer|comment)$`)

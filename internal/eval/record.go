@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/gateway/gateway/internal/evidence"
 	"github.com/gateway/gateway/thread"
@@ -40,7 +42,17 @@ func Record(ctx context.Context, from evidence.Source, t evidence.Thread, hide *
 }
 
 // YAML writes a case as [Load] reads it.
-func (c *Case) YAML() ([]byte, error) { return yaml.MarshalWithOptions(c, yaml.IndentSequence(true)) }
+func (c *Case) YAML() ([]byte, error) {
+	return yaml.MarshalWithOptions(c, yaml.IndentSequence(true), yaml.CustomMarshaler(func(text string) ([]byte, error) {
+		if plainText.MatchString(text) && !token.IsNeedQuoted(text) {
+			return []byte(text), nil
+		}
+		return []byte(evidence.JSON(text)), nil
+	}))
+}
+
+// plainText is what surely needs no quotes. The library alone leaves some texts bare that it can't read back, such as "? x".
+var plainText = regexp.MustCompile(`^\pL[\pL\pN _.,!?'@-]*$`)
 
 // entry is an event of a thread or of one of its sub-agents.
 type entry struct {
@@ -264,6 +276,7 @@ func (r *recorder) endTurn() {
 	turn.Expect.Steps = &Pattern{Value{map[string]any{"$max": len(steps)}}}
 	if reply := replyOf(steps); reply != "" {
 		turn.Note = "The agent said: " + r.hide.Text(reply)
+		turn.Expect.Reply = &Pattern{Value{map[string]any{"$not": ""}}}
 	}
 	for _, call := range callsOf(steps) {
 		wanted := Wanted{Tool: call.Tool, Args: r.pattern(call.Arguments)}

@@ -124,7 +124,7 @@ func (o *Outcome) details(all bool) string {
 		shown[problems] = true
 		if len(o.Trials) > 1 {
 			alike := o.count(func(t Trial) bool { return strings.Join(o.problems(t), "\n") == problems })
-			fmt.Fprintf(&text, "Trial %d, and %d more like it:\n", i+1, alike-1)
+			fmt.Fprintf(&text, "%d of %d trials, such as trial %d:\n", alike, len(o.Trials), i+1)
 		}
 		for _, problem := range o.problems(trial) {
 			fmt.Fprintf(&text, "✗ %s\n", strings.ReplaceAll(problem, "\n", "\n  "))

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -28,8 +27,8 @@ func Load(path string, needs Needs) (*config.Config, error) {
 	if err == nil {
 		return cfg, nil
 	}
-	text, _ := os.ReadFile(path) // err says what is wrong with the file
-	overlay, ok := overlayFor(text, needs)
+	text, _ := config.ReadText(path) // err says what is wrong with the file
+	overlay, ok := overlayFor([]byte(text), needs)
 	if !ok {
 		return nil, err
 	}

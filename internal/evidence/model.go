@@ -3,10 +3,13 @@ package evidence
 import (
 	"cmp"
 	"net/http"
+	"regexp"
+	"slices"
 	"sync/atomic"
 
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/standin"
+	"github.com/gateway/gateway/thread"
 )
 
 // StandInNotice goes with every output that a stand-in had a part in.
@@ -37,6 +40,16 @@ func UsesStandIn(cfg *config.Config) bool {
 		}
 	}
 	return false
+}
+
+var standInNarration = regexp.MustCompile(`^Rule \d+ of (demo\.yaml|the general rules)\.$`)
+
+// ShowsStandIn reports whether events bear the stand-in's mark, as those that outlive a demo may. It marks only its calls.
+func ShowsStandIn(events []thread.Event) bool {
+	return slices.ContainsFunc(events, func(e thread.Event) bool {
+		response, ok := e.Data.(*thread.ModelResponse)
+		return ok && standInNarration.MatchString(response.Text)
+	})
 }
 
 // UseModel has every agent ask one of the configuration's models or, with no name, its own. No fallback answers for it,

@@ -176,7 +176,7 @@ func (r *Replay) WriteText(out io.Writer, all bool) {
 		}
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintf(out, "%d decisions: %d same, %d reworded, %d different, %d failed. %d tokens. Nothing was sent or run.\n",
-		len(r.Decisions), r.Count(Same), r.Count(Reworded), r.Count(Different), r.Count(Failed), tokens)
+	fmt.Fprintf(out, "%s: %d same, %d reworded, %d different, %d failed. %d tokens. Nothing was sent or run.\n",
+		Counted(len(r.Decisions), "decision"), r.Count(Same), r.Count(Reworded), r.Count(Different), r.Count(Failed), tokens)
 	WriteNotice(out, r.StandIn)
 }

@@ -146,9 +146,12 @@ func (a *ApprovalStats) add(events []thread.Event) {
 
 // WriteText shows the figures as tables.
 func (s *Stats) WriteText(out io.Writer) {
-	fmt.Fprintf(out, "%d threads, %d runs\n\n", s.Threads, len(s.StepsPerRun))
+	fmt.Fprintf(out, "%s, %s\n", Counted(s.Threads, "thread"), Counted(len(s.StepsPerRun), "run"))
+	if len(s.StepsPerRun)+len(s.Limits) == 0 {
+		return
+	}
 	table := NewTable(out)
-	fmt.Fprintln(table, "\tMEAN\tMEDIAN\tP90\tMAX")
+	fmt.Fprintln(table, "\n\tMEAN\tMEDIAN\tP90\tMAX")
 	row := func(name string, sample Sample, show func(float64) string) {
 		if len(sample) > 0 {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", name,
@@ -158,7 +161,9 @@ func (s *Stats) WriteText(out io.Writer) {
 	row("steps per run", s.StepsPerRun, Number)
 	row("tokens per run", s.TokensPerRun, Number)
 	row("time to approval", s.Approvals.Seconds, Seconds)
-	fmt.Fprintln(table, "\nTOOL\tCALLS\tREPEATED\tERRORS\tUNKNOWN")
+	if len(s.Tools) > 0 {
+		fmt.Fprintln(table, "\nTOOL\tCALLS\tREPEATED\tERRORS\tUNKNOWN")
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Tools)) {
 		tool := s.Tools[name]
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", Printable(Clip(name, 64)), tool.Calls, tool.Repeated, tool.Errors, tool.Unknown)

@@ -22,7 +22,13 @@ func Printable(text string) string {
 
 // Indent makes text printable, and starts each of its lines with a prefix.
 func Indent(prefix, text string) string {
-	return prefix + strings.ReplaceAll(Printable(strings.TrimRight(text, "\n")), "\n", "\n"+prefix)
+	lines := strings.Split(Printable(strings.TrimRight(text, "\n")), "\n")
+	for i, line := range lines {
+		if lines[i] = prefix + line; line == "" {
+			lines[i] = strings.TrimRight(prefix, " ")
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Clip shortens text to a number of characters.
