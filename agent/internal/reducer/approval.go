@@ -27,7 +27,7 @@ func (s *State) applyApproval(e thread.Event, requested *thread.ApprovalRequeste
 
 func (t *turn) requestApproval(c *call, tool Tool, arguments json.RawMessage) error {
 	for _, other := range t.calls.all {
-		if other.waiting() && other.Name == c.Name && bytes.Equal(other.arguments(), arguments) {
+		if other.waiting() && other.Name == c.Name && sameArguments(other.arguments(), arguments) {
 			return fmt.Errorf("the same call, %s, is waiting for approval already", other.ID)
 		}
 	}
@@ -45,6 +45,14 @@ func (t *turn) requestApproval(c *call, tool Tool, arguments json.RawMessage) er
 	t.record(request)
 	t.sayWaiting(request)
 	return nil
+}
+
+// sameArguments compares compact JSON, of which one side may have had its <, > and & escaped when it was stored.
+func sameArguments(a, b json.RawMessage) bool {
+	var left, right bytes.Buffer
+	json.HTMLEscape(&left, a)
+	json.HTMLEscape(&right, b)
+	return bytes.Equal(left.Bytes(), right.Bytes())
 }
 
 // approvalRecipients says where a request is shown, in the order of its escalation.

@@ -207,7 +207,8 @@ func TestRolesAreCheckedAgainAfterAnApproval(t *testing.T) {
 
 func TestSameCallIsNotAskedAboutTwice(t *testing.T) {
 	play(t, func(w *world) {
-		w.request(deploy, `deploy {"tag": "v1"}`, `deploy {"tag":"v2"}`)
+		w.request(`deploy {"run":"a && b"}`, deploy)
+		w.request(`deploy {"run": "a && b"}`)
 		w.wantResults("is waiting for approval already")
 		w.wantSent("UPRIYA", "card", "card")
 		w.wantSent("UROHIT", "I am waiting for Priya, Sam")
@@ -301,4 +302,32 @@ func TestSubAgentThatFailsLeavesNothingToApprove(t *testing.T) {
 		w.wantSent("UPRIYA", "card", "Cancelled", "no longer open")
 		w.want("deploys", w.deployed, nil)
 	})
+}
+
+// A conversation whose thread is deleted starts again with the same id and seqs, and so with the same references.
+func TestCardOfADeletedThreadDecidesNothingNew(t *testing.T) {
+	for via, peer := range map[string]string{"slack": "UPRIYA", "sms": "+12", "email": "priya@x"} {
+		t.Run(via, func(t *testing.T) {
+			play(t, func(w *world) {
+				approve := func(card channels.Outbound) {
+					m := thread.HumanMessage{Text: "yes " + card.Card.Code, InReplyTo: card.ID.Seq}
+					if via == "slack" {
+						m.Press = &thread.Press{Message: card.ID.Seq, Action: thread.ActionApprove}
+					}
+					w.store(peer, m)
+					w.wait(0)
+				}
+				w.approval.Ask = []config.Ask{ask("priya", via, 0)}
+				w.request(deploy)
+				old := w.card(peer)
+				w.threads = w.threads[1:]
+				w.request(`deploy {"tag":"v2"}`)
+				approve(old)
+				w.wantSent(peer, "card", "card", "no longer open")
+				w.want("deploys", w.deployed, nil)
+				approve(w.card(peer))
+				w.want("deploys", w.deployed, []string{"v2"})
+			})
+		})
+	}
 }

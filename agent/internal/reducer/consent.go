@@ -64,6 +64,9 @@ func (t *turn) takeWord(m *inbound, card *hosted) bool {
 	if word != "yes" && word != "no" || m.spoke > card.last().seq && m.InReplyTo != card.last().seq {
 		return false
 	}
+	if m.InReplyTo != 0 && m.InReplyTo < card.parts[0].seq {
+		card = nil // they answered an earlier one
+	}
 	t.vote(m, card, word == "yes", rest)
 	return true
 }

@@ -84,6 +84,14 @@ func (s *State) answeredAt(at time.Time) (*hosted, *trail) {
 	return h, h.trail
 }
 
+func (s *State) applyRequested(e thread.Event, requested *thread.ContactRequested) {
+	// An id comes twice only if its thread was deleted. An answer to the first must not count for the second.
+	if old := s.hosted.get(requested.ID); old != nil {
+		old.closed, old.notes = true, nil
+	}
+	s.hosted.put(requested.ID, &hosted{trail: newTrail(e.Seq), ContactRequested: requested})
+}
+
 func (s *State) applyNote(e thread.Event, noted *thread.ContactNoted) {
 	h := s.hosted.get(noted.Contact)
 	if h == nil {

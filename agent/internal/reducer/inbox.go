@@ -122,10 +122,14 @@ func (t *turn) reply(m *inbound, text, onlyFor string) {
 	t.post(thread.MessageQueued{Cause: m.seq, Message: thread.Message{Text: strings.TrimSpace(text), OnlyFor: onlyFor}})
 }
 
-// pressed returns the request whose button was pressed.
+// pressed returns the request whose button was pressed. It goes by the message and not by the request's id,
+// which comes again if the asking thread is deleted and starts anew.
 func (s *State) pressed(m *inbound) *hosted {
-	if o := s.outbox.get(m.Press.Message); o != nil && o.Cause == 0 {
-		return s.hosted.get(o.Contact)
+	o := s.outbox.get(m.Press.Message)
+	for _, h := range s.hosted.all {
+		if slices.Contains(h.parts, o) {
+			return h
+		}
 	}
 	return nil
 }

@@ -48,6 +48,8 @@ type errand struct {
 	seq     int64
 	message thread.Message
 	by      string
+	// again marks a part that failed. It is in its channel's format already, and a second Split would garble it.
+	again bool
 }
 
 func (s *State) unsent() []*outgoing {
@@ -152,7 +154,11 @@ func (t *turn) post(labelled thread.MessageQueued) {
 func (t *turn) runErrands() {
 	for len(t.errands) > 0 {
 		job := t.errands[0]
-		t.post(thread.MessageQueued{Message: job.message, Cause: job.seq, By: job.by})
+		if queued := (thread.MessageQueued{Message: job.message, Cause: job.seq, By: job.by}); job.again {
+			t.record(&queued)
+		} else {
+			t.post(queued)
+		}
 	}
 }
 

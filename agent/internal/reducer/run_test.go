@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -123,4 +124,43 @@ func TestPauseHoldsAnApprovedCall(t *testing.T) {
 		w.wait(0)
 		w.wantResults("deployed")
 	})
+}
+
+func TestThreadNeedsAttentionWhileSomethingIsRetried(t *testing.T) {
+	for name, fault := range map[string]func(*world){
+		"the model": func(w *world) { w.script = []Outcome{ModelFailed{Trouble: Outage}} },
+		"a send": func(w *world) {
+			w.script, w.failing["+11"] = []Outcome{calls(`done {"message": "Hi"}`)}, channels.SendError{Kind: channels.Retry}
+		},
+	} {
+		w := newWorld(t, false)
+		fault(w)
+		w.write("+11", "hello")
+		during := w.threads[0].load().NeedsAttention(w.now)
+		clear(w.failing)
+		w.wait(time.Minute)
+		if after := w.threads[0].load().NeedsAttention(w.now); !during || after {
+			t.Errorf("%s: it needs attention during the outage: %v, and after it: %v", name, during, after)
+		}
+	}
+}
+
+// quoting is a channel whose format can't be applied twice.
+type quoting struct{ channel }
+
+func (quoting) Split(m thread.Message) ([]thread.Message, error) {
+	m.Text = "<" + m.Text + ">"
+	return []thread.Message{m}, nil
+}
+
+func TestRetriedPartIsNotFormattedAgain(t *testing.T) {
+	w := newWorld(t, false)
+	w.policy.Channels[thread.ChannelSMS] = quoting{}
+	w.write("+11", "hello")
+	w.append(w.threads[0], &thread.OperatorMessage{Text: "new"})
+	w.append(w.threads[0], &thread.RetryRequested{Content: thread.Message{Text: "<old>"}})
+	w.wait(0)
+	if len(w.sent) != 2 || w.sent[0].Text != "<new>" || w.sent[1].Text != "<old>" {
+		t.Errorf("sent: %+v", w.sent)
+	}
 }

@@ -134,7 +134,7 @@ func (s *State) Apply(e thread.Event) {
 	case *thread.ApprovalDecided:
 		s.applyDecision(e, data)
 	case *thread.ContactRequested:
-		s.hosted.put(data.ID, &hosted{trail: newTrail(e.Seq), ContactRequested: data})
+		s.applyRequested(e, data)
 	case *thread.ContactNoted:
 		s.applyNote(e, data)
 
@@ -162,9 +162,9 @@ func (s *State) Apply(e thread.Event) {
 	case *thread.OperatorMessage:
 		s.marks.operator = newTrail(e.Seq)
 		s.dismiss(e.Seq)
-		s.errands = append(s.errands, &errand{s.marks.operator, e.Seq, thread.Message{Text: data.Text}, data.By})
+		s.errands = append(s.errands, &errand{trail: s.marks.operator, seq: e.Seq, message: thread.Message{Text: data.Text}, by: data.By})
 	case *thread.RetryRequested:
-		s.errands = append(s.errands, &errand{newTrail(e.Seq), e.Seq, data.Content, data.By})
+		s.errands = append(s.errands, &errand{trail: newTrail(e.Seq), seq: e.Seq, message: data.Content, by: data.By, again: true})
 	case *thread.Interrupted:
 		s.applyInterrupted(e, data)
 	default:

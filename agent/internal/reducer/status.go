@@ -47,7 +47,8 @@ func (s *State) Waits() []thread.Event {
 
 // NeedsAttention reports whether an operator should be shown the thread.
 func (s *State) NeedsAttention(now time.Time) bool {
-	return s.paused != nil || len(s.Waits()) > 0 || now.Sub(s.trouble) < troubleLasts
+	return s.paused != nil || len(s.Waits()) > 0 || now.Sub(s.trouble) < troubleLasts || len(s.run.outages) > 0 ||
+		slices.ContainsFunc(s.unsent(), func(o *outgoing) bool { return !o.retryAt.IsZero() })
 }
 
 // Unfinished reports whether deleting the thread would lose something that is still to happen, or an opt-out.

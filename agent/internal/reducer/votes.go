@@ -1,7 +1,6 @@
 package reducer
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,7 +100,7 @@ func (t *turn) examine(v *vote, decided *thread.ApprovalDecided) string {
 	if err != nil {
 		return t.Texts.Get(texts.SayBadEdit, "reason", err.Error())
 	}
-	if !bytes.Equal(edited, r.approval.Arguments) {
+	if !sameArguments(edited, r.approval.Arguments) {
 		decided.Arguments = edited
 	}
 	return ""
