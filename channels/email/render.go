@@ -1,14 +1,11 @@
 package email
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"html"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
+	"github.com/gateway/gateway/internal/legible"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -58,63 +55,31 @@ func (b *body) addChoices(choices []string) {
 }
 
 func (b *body) addCard(card *thread.Card) {
-	heading := "Approval needed: " + visible(card.Tool)
+	heading := "Approval needed: " + legible.Line(card.Tool)
 	if card.Outcome != "" {
-		heading = visible(card.Tool) + ": " + visible(card.Outcome)
+		heading = legible.Line(card.Tool) + ": " + legible.Line(card.Outcome)
 	}
 	b.add(heading, "<p><strong>"+html.EscapeString(heading)+"</strong></p>")
 	if card.Requester != "" {
-		b.addParagraph("Requested by " + visible(card.Requester))
+		b.addParagraph("Requested by " + legible.Line(card.Requester))
 	}
-	arguments := showArguments(card.Arguments)
+	arguments, err := legible.Arguments(card.Arguments, true)
+	if err != nil {
+		arguments = legible.Line(string(card.Arguments))
+	}
 	b.add(arguments, `<pre style="`+codeStyle+`">`+html.EscapeString(arguments)+"</pre>")
 	if card.Outcome != "" {
 		return
 	}
 	if card.Note != "" {
-		b.addParagraph(visible(card.Note))
+		b.addParagraph(legible.Line(card.Note))
 	}
 	b.addParagraph("To decide, reply with yes or no on the first line. You can add a comment below it.")
-	if link := visible(card.Link); link != "" {
+	if link := legible.Line(card.Link); link != "" {
 		b.add("Or decide on your personal page (do not forward this link):\n"+link,
 			`<p>Or <a href="`+html.EscapeString(link)+`">decide on your personal page</a> (do not forward this link).</p>`)
 	}
 	if !card.Expires.IsZero() {
 		b.addParagraph("The request expires on " + card.Expires.UTC().Format("2 Jan 2006 at 15:04 MST") + ".")
 	}
-}
-
-// showArguments indents the stored JSON without decoding it, so that what is shown is exactly what would run.
-func showArguments(arguments json.RawMessage) string {
-	if len(bytes.TrimSpace(arguments)) == 0 {
-		return "{}"
-	}
-	var indented bytes.Buffer
-	if json.Indent(&indented, bytes.TrimSpace(arguments), "", "  ") != nil {
-		return visible(string(arguments))
-	}
-	lines := strings.Split(needlessEscapes.Replace(indented.String()), "\n")
-	for i, line := range lines {
-		lines[i] = visible(line)
-	}
-	return strings.Join(lines, "\n")
-}
-
-// needlessEscapes undoes what encoding/json does for the sake of HTML. An escaped backslash starts no escape.
-var needlessEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
-
-// visible writes as JSON escapes the characters that can't be seen, or that move other text about.
-func visible(text string) string {
-	var shown strings.Builder
-	for _, r := range text {
-		hidden := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) || r == '\u2800'
-		if unicode.IsPrint(r) && !hidden {
-			shown.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&shown, `\u%04x`, unit)
-		}
-	}
-	return shown.String()
 }

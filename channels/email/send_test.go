@@ -101,7 +101,7 @@ func TestCards(t *testing.T) {
 	}
 	open := must(render(thread.Message{Card: &card}))
 	contains(t, "text", open.text, `"to": "a\u202e\u200b\udb40\udc41b"`, `"memo": "<i> \\u003c\nyes"`,
-		`Rohit\u000a<b>`, "yes or no on the first line", card.Link, "2 Jan 2030 at 03:04 UTC")
+		`Rohit\n<b>`, "yes or no on the first line", card.Link, "2 Jan 2030 at 03:04 UTC")
 	contains(t, "HTML", open.html, "&lt;i&gt;", "&lt;b&gt;", `href="`+card.Link+`"`)
 
 	card.Outcome = "Approved by Sam"

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
+	"github.com/gateway/gateway/internal/legible"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -26,21 +25,21 @@ func cardTexts(message thread.Message, maxParts int) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the arguments of %s are not JSON: %w", card.Tool, err)
 	}
-	title := "Approve " + visible(card.Tool)
+	title := "Approve " + legible.Line(card.Tool)
 	if card.Requester != "" {
-		title += " for " + visible(card.Requester)
+		title += " for " + legible.Line(card.Requester)
 	}
 	body := paragraphs(toGSM(plain(message.Text)), title+"?\n"+arguments)
-	body = paragraphs(body, visible(card.Note))
+	body = paragraphs(body, legible.Line(card.Note))
 
 	var footer []string
 	if !card.Expires.IsZero() {
 		footer = append(footer, "Expires "+card.Expires.UTC().Format("2 Jan 15:04 MST")+".")
 	}
 	if card.Link != "" {
-		footer = append(footer, "Decide at "+visible(card.Link))
+		footer = append(footer, "Decide at "+legible.Line(card.Link))
 	}
-	if code := visible(card.Code); code != "" {
+	if code := legible.Line(card.Code); code != "" {
 		footer = append(footer, "Reply YES "+code+" or NO "+code)
 	}
 	if means := strings.Join(footer, "\n"); size(means) <= maxFooter {
@@ -56,7 +55,7 @@ func outcomeLine(card *thread.Card) string {
 	if card.Code != "" {
 		name += " (" + card.Code + ")"
 	}
-	line, rest := cut(visible(strings.Join(strings.Fields(name+": "+card.Outcome), " ")), maxOutcome)
+	line, rest := cut(legible.Line(strings.Join(strings.Fields(name+": "+card.Outcome), " ")), maxOutcome)
 	if rest != "" {
 		line += "..."
 	}
@@ -114,7 +113,7 @@ func readable(valid string) string {
 	return jsonString.ReplaceAllStringFunc(valid, func(literal string) string {
 		var text string
 		if json.Unmarshal([]byte(literal), &text) != nil {
-			return visible(literal)
+			return legible.Line(literal)
 		}
 		return quote(text)
 	})
@@ -122,28 +121,4 @@ func readable(valid string) string {
 
 var quoting = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-func quote(text string) string { return `"` + visible(quoting.Replace(text)) + `"` }
-
-// visible writes as escapes the characters that can't be seen, or that move others about.
-func visible(text string) string {
-	const brailleBlank = '\u2800'
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\n':
-			out.WriteString(`\n`)
-		case r == '\r':
-			out.WriteString(`\r`)
-		case r == '\t':
-			out.WriteString(`\t`)
-		case !unicode.IsPrint(r) || r == brailleBlank ||
-			unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point):
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&out, `\u%04x`, unit)
-			}
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+func quote(text string) string { return `"` + legible.Line(quoting.Replace(text)) + `"` }

@@ -4,18 +4,15 @@
 package answer
 
 import (
-	"bytes"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"html/template"
 	"net/http"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/legible"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -69,7 +66,9 @@ func (p Page) respond(w http.ResponseWriter, r *http.Request) (int, content) {
 	if message == 0 {
 		return http.StatusNotFound, unknown
 	}
-	shown := content{Card: &card, Arguments: legible(card.Arguments), Notice: card.Outcome}
+	card.Requester = legible.Line(card.Requester)
+	shown := content{Card: &card, Notice: legible.Text(card.Outcome)}
+	shown.Arguments, _ = legible.Arguments(card.Arguments, true) // they were read as JSON a moment ago
 	if !open {
 		if shown.Notice == "" {
 			shown.Notice = "This link has been used."
@@ -103,24 +102,4 @@ func (p Page) respond(w http.ResponseWriter, r *http.Request) (int, content) {
 		shown.Notice = "Your decision is recorded. A mail will tell you the outcome."
 	}
 	return http.StatusOK, shown
-}
-
-// legible indents JSON, and spells out the characters that would hide or reorder what an approver reads.
-func legible(arguments json.RawMessage) string {
-	var indented bytes.Buffer
-	if json.Indent(&indented, arguments, "", "  ") != nil {
-		indented.Reset()
-		indented.Write(arguments)
-	}
-	var text strings.Builder
-	for _, r := range indented.String() {
-		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
-			text.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&text, `\u%04x`, unit)
-		}
-	}
-	return text.String()
 }
