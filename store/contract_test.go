@@ -19,31 +19,61 @@ import (
 // patient keeps a loaded machine from looking like an outage.
 const patient = "?timeout=1m"
 
+// site is a running back end.
+type site struct {
+	url     string
+	options Options
+	// move puts the thread one on another server, where the back end has one.
+	move func()
+}
+
 func TestContract(t *testing.T) {
-	backends := map[string]func(*testing.T) (url string, o Options){
-		"file":      func(*testing.T) (string, Options) { return "", Options{} },
-		"miniredis": func(t *testing.T) (string, Options) { return redistest.Miniredis(t), Options{} },
-		"redis":     func(t *testing.T) (string, Options) { return redistest.Start(t).URL() + "/3", Options{} },
-		"valkey":    func(t *testing.T) (string, Options) { return redistest.StartValkey(t).URL(), Options{} },
-		"cluster": func(t *testing.T) (string, Options) {
-			url := redistest.StartCluster(t, "user "+documentedUser(t)+" +cluster|slots +command +asking").URL()
-			return strings.Replace(url, "//", "//gateway:hunter%2F2@", 1), Options{}
+	backends := map[string]func(*testing.T) site{
+		"file":      func(*testing.T) site { return site{} },
+		"miniredis": func(t *testing.T) site { return site{url: redistest.Miniredis(t)} },
+		"redis":     func(t *testing.T) site { return site{url: redistest.Start(t).URL() + "/3"} },
+		"valkey":    func(t *testing.T) site { return site{url: redistest.StartValkey(t).URL()} },
+		"cluster": func(t *testing.T) site {
+			cluster := redistest.StartCluster(t, "user "+documentedUser(t)+" +cluster|slots +command +asking")
+			url := strings.Replace(cluster.URL(), "//", "//gateway:hunter%2F2@", 1)
+			return site{url: url, move: func() { cluster.Migrate(newRedisKeys("any").thread(one)) }}
 		},
-		"sentinel": func(t *testing.T) (string, Options) {
-			return redistest.StartSentinel(t).URL(), Options{WaitReplicas: 1}
+		"sentinel": func(t *testing.T) site {
+			sentinel := redistest.StartSentinel(t)
+			return site{sentinel.URL(), Options{WaitReplicas: 1}, func() { sentinel.Failover(); sentinel.Rejoin() }}
 		},
 	}
 	for name, start := range backends {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			url, options := start(t)
-			for _, cases := range []contract{threadContract, leaseContract, indexContract, valueContract, backupContract} {
-				for name, check := range cases {
-					t.Run(name, func(t *testing.T) { check(newFixture(t, url, options)) })
+			site := start(t)
+			run := func(contracts ...contract) {
+				for _, cases := range contracts {
+					for name, check := range cases {
+						t.Run(name, func(t *testing.T) { check(newFixture(t, site.url, site.options)) })
+					}
 				}
 			}
+			run(threadContract, valueContract)
+			if site.move != nil {
+				newFixture(t, site.url, site.options).outlasts(site.move)
+			}
+			run(leaseContract, indexContract, backupContract)
 		})
 	}
+}
+
+// outlasts checks that a dedupe key, a lease and a counter hold across a move, for a client from before it.
+func (f *fixture) outlasts(move func()) {
+	lease := f.sayAndClaim(one, "a")
+	f.add("n", 1, 0)
+	move()
+	f.await("the client to follow", func() bool { return f.Ping(f.Context()) == nil })
+	f.equal(f.say(one, "a"), Appended{Seq: 2, Duplicate: true})
+	f.equal(f.claim(one) == nil, true)
+	f.commit(lease, 2, &Release{}, note)
+	f.hasSeqs(f.events(one), 1, 2, 3)
+	f.equal(f.add("n", 1, 0), int64(2))
 }
 
 // contract is what every back end must do, by name.
