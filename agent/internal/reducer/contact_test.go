@@ -65,6 +65,17 @@ func TestPhoneShowsOneQuestionAtATime(t *testing.T) {
 	}
 }
 
+func TestLaterMessageSaysThatAQuestionIsStillOpen(t *testing.T) {
+	play(t, func(w *world) {
+		w.script = []Outcome{calls(`schedule_reminder {"message": "dentist", "in": "1h"}`, "done {}")}
+		w.write("+12", "remind me")
+		w.request(question("Pay it?", "priya", "sms", ""))
+		w.script = []Outcome{calls(question("Cancel the dentist?", "", "", ""))}
+		w.wait(time.Hour)
+		w.wantSent("+12", "Pay it?", "Cancel the dentist?\n\n(Your next message still answers the earlier question for Rohit")
+	})
+}
+
 func TestSecondTextIsNoAnswerToAQuestionNotYetShown(t *testing.T) {
 	play(t, func(w *world) {
 		w.request(question("First?", "priya", "sms", ""), question("Second?", "priya", "sms", ""))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gateway/gateway/agent/internal/texts"
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/thread"
 )
@@ -122,6 +123,10 @@ func (s *State) applyFailed(e thread.Event, failed *thread.MessageFailed) {
 
 // queue splits a message for the thread's own conversation, and records each part with the given labels.
 func (t *turn) queue(labelled thread.MessageQueued) error {
+	// Where replies have no threads, one to this message would be taken for the answer to an earlier question.
+	if h := t.showing(); h != nil && t.Opened.Conversation.Topic == "" && labelled.Card == nil && labelled.Cause == 0 {
+		labelled.Text = t.Texts.Get(texts.SayStillAsking, "message", labelled.Text, "asker", literal(h.Asker))
+	}
 	parts := []thread.Message{labelled.Message}
 	if channel := t.Channels[t.Opened.Conversation.Channel]; channel != nil {
 		var err error

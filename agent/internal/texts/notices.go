@@ -43,6 +43,7 @@ const (
 const (
 	SayQuestion        Name = "say_question"
 	SayQuestionInTopic Name = "say_question_in_topic"
+	SayStillAsking     Name = "say_still_asking"
 	SayOnBehalf        Name = "say_on_behalf"
 	SayYes             Name = "say_yes"
 	SayNo              Name = "say_no"
@@ -111,6 +112,7 @@ var notices = map[Name]string{
 
 	SayQuestion:        "{message}\n\n(Asked for {asker}. Your next message is passed on; reply SKIP to decline.)",
 	SayQuestionInTopic: "{message}\n\n(Asked for {asker}. Your reply is passed on; reply SKIP to decline.)",
+	SayStillAsking:     "{message}\n\n(Your next message still answers the earlier question for {asker}; reply SKIP to decline it.)",
 	SayOnBehalf:        "{message}\n\n(Sent for {asker}.)",
 	SayYes:             "Yes",
 	SayNo:              "No",
