@@ -154,6 +154,7 @@ func (s *Service) Append(ctx context.Context, entry store.Entry) (store.Appended
 	}
 	if !appended.Duplicate {
 		s.observer.Appended(entry.Thread, entry.Data)
+		logEvents(ctx, s.log, entry.Thread, []thread.Event{{Seq: appended.Seq, Data: entry.Data}})
 	}
 	if appended.Lease != nil {
 		s.start(appended.Lease)

@@ -12,7 +12,7 @@ func logEvents(ctx context.Context, log *slog.Logger, id thread.ID, events []thr
 	for _, e := range events {
 		level, details := slog.LevelDebug, []slog.Attr(nil)
 		switch data := e.Data.(type) {
-		case *thread.MessageSent:
+		case *thread.MessageSent, *thread.Resumed, *thread.Stopped:
 			level = slog.LevelInfo
 		case *thread.ToolStarted:
 			level, details = slog.LevelInfo, []slog.Attr{slog.String("tool", data.Tool)}
@@ -35,9 +35,13 @@ func logEvents(ctx context.Context, log *slog.Logger, id thread.ID, events []thr
 		case *thread.RunEnded:
 			level, details = slog.LevelWarn, []slog.Attr{slog.String("limit", data.Limit), slog.String("detail", data.Detail)}
 		case *thread.MessageFailed:
-			level, details = slog.LevelError, []slog.Attr{slog.String("reason", data.Reason)}
+			if data.Message != 0 { // else it is news of a failure in another thread, which has logged it
+				level, details = slog.LevelError, []slog.Attr{slog.String("reason", data.Reason)}
+			}
 		case *thread.Paused:
-			level, details = slog.LevelError, []slog.Attr{slog.String("reason", data.Reason)}
+			if level = slog.LevelInfo; data.By == "gateway" {
+				level, details = slog.LevelError, []slog.Attr{slog.String("reason", data.Reason)}
+			}
 		}
 		if log.Enabled(ctx, level) {
 			log.LogAttrs(ctx, level, e.Data.Type(), append(details, slog.String("thread", string(id)), slog.Int64("seq", e.Seq))...)

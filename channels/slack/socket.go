@@ -3,7 +3,6 @@ package slack
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"net/http"
@@ -55,7 +54,6 @@ type socket struct {
 func (a *adapter) keepSocket(ctx context.Context) {
 	var serving sync.WaitGroup
 	defer serving.Wait()
-	a.host.Health("socket", errors.New("not connected to Slack yet"))
 	for failures := 0; ; {
 		began := time.Now()
 		s, err := a.dial(ctx)
