@@ -106,15 +106,6 @@ func (l *Lease) Commit(ctx context.Context, after int64, events []thread.Event, 
 	return decode(raw), err
 }
 
-// Sync renews the lease, and returns the events that follow after.
-func (l *Lease) Sync(ctx context.Context, after int64) (newer []thread.Event, err error) {
-	newer, err = l.Commit(ctx, after, nil, nil)
-	if errors.Is(err, ErrConflict) {
-		return newer, nil
-	}
-	return nil, err
-}
-
 // renewed counts from before the request was sent, so the deadline is never later than the back end's.
 func (l *Lease) renewed(start time.Time, seen []rawEvent) {
 	l.mu.Lock()

@@ -39,13 +39,13 @@ var leaseContract = contract{
 			f.equal(newer, f.events(one)[2:])
 			f.hasSeqs(newer, 3)
 		}
-		newer, err := lease.Sync(f.Context(), 2)
-		f.ok(err)
+		newer, err := lease.Commit(f.Context(), 2, nil, nil)
+		f.is(err, ErrConflict)
 		f.hasSeqs(newer, 3)
 		f.commit(lease, 3, &Release{}, note)
 		f.equal(lease.Deadline().IsZero(), true)
 		f.equal(f.claim(one) == nil, true)
-		_, err = lease.Sync(f.Context(), 4)
+		_, err = lease.Commit(f.Context(), 4, nil, nil)
 		f.is(err, ErrLeaseLost)
 		_, err = lease.Commit(f.Context(), 4, following(4, note), &Release{})
 		f.is(err, ErrLeaseLost)
@@ -93,7 +93,7 @@ var leaseContract = contract{
 		f.equal(lease.Takeover, true)
 		_, err := old.Commit(f.Context(), 2, following(2, note), nil)
 		f.is(err, ErrLeaseLost)
-		_, err = old.Sync(f.Context(), 2)
+		_, err = old.Commit(f.Context(), 2, nil, nil)
 		f.is(err, ErrLeaseLost)
 
 		f.commit(lease, 2, &Release{})
@@ -119,7 +119,7 @@ var leaseContract = contract{
 			f.equal(f.schedule(1).Next > to-time.Hour/2, true)
 			f.equal(time.Until(lease.Deadline()).Round(time.Hour), to)
 		}
-		sync := func() { _, err := lease.Sync(f.Context(), 2); f.ok(err) }
+		sync := func() { _, err := lease.Commit(f.Context(), 2, nil, nil); f.ok(err) }
 		renews(time.Hour, sync)
 		renews(2*time.Hour, func() { f.commit(lease, 2, nil, note) })
 		renews(3*time.Hour, sync)
