@@ -47,7 +47,7 @@ rule-based stand-in answers. With --config, your own tools are really called.`,
 func printDemo(out io.Writer, d *demo.Demo) {
 	model := d.Model
 	if model == "" {
-		model = d.Box.Model.URL() + " (a rule-based stand-in; set OPENAI_API_KEY for a real one)"
+		model = "a rule-based stand-in; set OPENAI_API_KEY for a real one"
 	}
 	fmt.Fprintf(out, `Open %s
 
@@ -56,6 +56,6 @@ func printDemo(out io.Writer, d *demo.Demo) {
   token     %s
   config    %s
 
-With --config and that file, commands such as "gateway threads" reach this demo. Ctrl-C ends it.
+Other commands reach this demo with that file, as --config or GATEWAY_CONFIG. Ctrl-C ends it.
 `, d.URL, model, d.Box.Gateway.AdminURL(), d.Box.Gateway.Token(), d.ConfigPath)
 }

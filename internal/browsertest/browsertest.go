@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -70,11 +71,21 @@ func Eval[T any](p *Page, expression string) T {
 	return run(p, expression, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 }
 
-// Until waits for a JavaScript expression to be truthy.
+// navigated matches the browser's ways of saying that the document went away under a step.
+var navigated = regexp.MustCompile(`Cannot find context|context was destroyed|target navigated`)
+
+// Until waits for a JavaScript expression to be truthy, in this document or one that takes its place.
 func (p *Page) Until(expression string) {
 	p.tb.Helper()
-	run(p, expression, chromedp.Poll[bool]("!!("+expression+")",
-		chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(patience)))
+	run(p, expression, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		for {
+			holds, err := chromedp.Evaluate[bool]("!!("+expression+")")(ctx, target)
+			if holds || err != nil && !navigated.MatchString(err.Error()) {
+				return err
+			}
+			time.Sleep(20 * time.Millisecond)
+		}
+	}))
 }
 
 // See waits for a visible element that matches a CSS selector and holds a text.

@@ -45,12 +45,16 @@ channels:
 people:
   ann: {name: Ann Lee, slack: U0ANN, email: Ann@Example.com, phone: "+14155550177"}
 agents:
-  desk: {model: smart, prompt: Help., tools: [restock]}
+  desk: {model: smart, prompt: Help., tools: [restock, close_shop]}
 tools:
   restock:
     description: Order more.
     parameters: {type: object, properties: {count: {type: integer}}, required: [count]}
     http: {url: "${TOOLS_URL}/restock"}
+  close_shop:
+    description: Close for the day.
+    http: {url: "${TOOLS_URL}/close_shop"}
+    approval: {by: [requester], links: true}
 triggers:
   outage: {webhook: {token: "${DEMO_TEST_TOKEN}"}, message: Something is down., contact: {to: ann, via: sms}}
 `

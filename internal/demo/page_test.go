@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/gateway/gateway/internal/browsertest"
 	"github.com/gateway/gateway/internal/demo"
+	"github.com/gateway/gateway/internal/sandbox/standin"
 )
 
 // tab is the demo's page, as a visitor uses it.
@@ -21,7 +23,7 @@ type tab struct {
 func open(t *testing.T, d *demo.Demo) tab {
 	t.Helper()
 	p := tab{browsertest.Open(t, d.URL), t}
-	p.See(".pane .empty", "")
+	p.See("#slack .empty", "#general")
 	browsertest.Eval[bool](p.Page, `addEventListener("securitypolicyviolation", (e) => { throw new Error("refused " + e.blockedURI) }), true`)
 	return p
 }
@@ -62,12 +64,12 @@ func (p tab) shoot(name string) {
 func TestPage(t *testing.T) {
 	d := start(t, demo.Options{})
 	p := open(t, d)
-	p.resize(1520, 860)
+	p.resize(1520, 912)
 	p.See("#guide", "Stand-in model")
 	p.shoot("empty")
 	// One browser serves them all, and each starts where the last left off.
 	for _, scene := range []func(tab, *demo.Demo){
-		talkOnEachChannel, approveADeploy, chooseEditAndDeny, askSomeoneElse, writeMarkup, beAStranger, useAPhone, outliveTheDemo,
+		talkOnEachChannel, approveADeploy, chooseEditAndDeny, answerAnOldThread, askSomeoneElse, writeMarkup, beAStranger, useAPhone, outliveTheDemo,
 	} {
 		scene(p, d)
 	}
@@ -148,10 +150,21 @@ func chooseEditAndDeny(p tab, d *demo.Demo) {
 	}
 }
 
+func answerAnOldThread(p tab, _ *demo.Demo) {
+	p.Click(".thread:first-child button", "Reply in thread")
+	p.write("slack", "thanks")
+	p.See(".thread:first-child .post", "You're welcome.")
+	p.Until(`(({x, y}) => document.elementFromPoint(x + 50, y + 30)?.closest(".post")?.textContent.includes("You're welcome."))(
+		[...document.querySelectorAll(".thread:first-child .post")].at(-1).getBoundingClientRect())`)
+	p.Type("#slack textarea", kb.Escape+"/agent help\r")
+	p.See(".ephemeral code", "/agent <message>")
+}
+
 func askSomeoneElse(p tab, _ *demo.Demo) {
 	p.Click(".suggestions button", "ask Priya")
 	p.See(".rooms [aria-pressed=true]", "DM")
 	p.See(".person:has(.count)", "Priya")
+	p.See("#events .tl-request", "Question to Priya")
 	p.Click("#theme", "")
 	p.shoot("dark")
 	p.Click("#theme", "")
@@ -163,15 +176,15 @@ func askSomeoneElse(p tab, _ *demo.Demo) {
 	p.See(".post", "After six, please")
 }
 
-func writeMarkup(p tab, _ *demo.Demo) {
-	const markup = `<img src=x onerror=alert(1)> &amp; <!channel>`
+func writeMarkup(p tab, d *demo.Demo) {
+	d.Box.Model.Set(standin.Echo)
+	defer d.Box.Model.Set(d.Box.Script.Respond)
+	const markup = `a <img src=x> & <!channel>`
 	for pane, selector := range map[string]string{"slack": ".post", "email": ".letter", "sms": ".sms"} {
-		p.write(pane, "tell Rohit "+markup)
-		p.See(selector, markup)
-		p.See("#events .tl-human", markup)
+		p.write(pane, markup+" https://example.com/"+pane)
+		p.See(selector+":has(.dead-link):is(.received, :has(.agent))", markup)
+		p.See("#events .tl-human", markup+" https://example.com/"+pane)
 	}
-	p.write("sms", "tell Rohit https://example.com/x")
-	p.See(".sms .dead-link", "https://example.com/x")
 	if browsertest.Eval[bool](p.Page, `!!document.querySelector("main img, main a[href^=http]")`) {
 		p.t.Error("a message became an image or a link")
 	}
@@ -186,9 +199,11 @@ func beAStranger(p tab, _ *demo.Demo) {
 }
 
 func useAPhone(p tab, _ *demo.Demo) {
-	p.resize(900, 800)
 	p.become("Rohit")
 	p.Click(".rooms button", "#general")
+	p.resize(1280, 680)
+	p.shoot("laptop")
+	p.resize(900, 800)
 	p.shoot("tablet")
 	p.resize(390, 800)
 	p.lacks("#email, #sms, #events", "")
@@ -266,4 +281,15 @@ func TestExamplesOnThePage(t *testing.T) {
 	p.Click("dialog button", "Fire")
 	p.See("#events pre", "disk full")
 	p.See(".sms.received", "A trigger woke me")
+	p.write("email", "call close_shop")
+	p.See(".letter a[href*='/answer/']", "personal page")
+	p.shoot("link")
+	p.write("email", "yes")
+	p.See(".letter", `close_shop answered: {"ok":true}`)
+
+	t.Setenv("OPENAI_BASE_URL", own.Box.Model.URL())
+	t.Setenv("OPENAI_MODEL", "local-1")
+	p.Do(chromedp.Navigate(start(t, demo.Options{}).URL))
+	p.See("#guide", "Answers come from local-1")
+	p.lacks("#guide", "Stand-in")
 }

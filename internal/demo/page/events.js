@@ -6,7 +6,7 @@ import { timeline } from "/ui/timeline.js";
 import { empty, feed, sync } from "./parts.js";
 import { on, personBy } from "./state.js";
 
-const [pollEvery, mostThreads] = [400, 30];
+const [pollEvery, mostThreads] = [250, 30];
 
 /** threads maps an id to what the API says of it, and its events so far. */
 const threads = new Map();
@@ -87,8 +87,8 @@ function draw() {
   view.show(thread.events);
 }
 
-/** A refusal is written down within a second or so, and only a deed of this page's can cause one worth showing. */
-const refusalsFor = 5000;
+/** refusalsFor is how long after a deed its refusal is looked for. */
+const refusalsFor = 30_000;
 
 async function poll() {
   try {

@@ -23,15 +23,16 @@ function fire({ name, cron }) {
 
 /** drawGuide calls suggest with the suggestion that is pressed. */
 export function drawGuide(suggest) {
+  const several = new Set(setup.suggestions.map(({ as }) => as)).size > 1;
   const suggestions = setup.suggestions.map((suggestion) => {
     const person = personBy("key", suggestion.as);
     return el("button", { type: "button", title: `As ${person.name}, ${ways[suggestion.via]}`, onclick: () => suggest(suggestion) },
-      icon(suggestion.via), el("span.muted", firstName(person)), el("span.words", suggestion.text));
+      icon(suggestion.via), several && el("span.muted", firstName(person)), el("span.words", suggestion.text));
   });
   const triggers = setup.triggers.map((trigger) =>
     el("button", { type: "button", title: trigger.message, onclick: () => fire(trigger) },
       icon("trigger"), el("span.muted", trigger.cron ? "Cron" : "Webhook"), el("span.words", `Fire ${trigger.name}`)));
   fill(document.getElementById("guide"),
     el("div.about", el("p", setup.about || "Write to the agent on any channel, as any of these people."), model()),
-    el("div.suggestions", suggestions, triggers));
+    el("div.suggestions", el("span.muted", "Try"), suggestions, triggers));
 }

@@ -67,7 +67,13 @@ export function feed(label, content = el("div", { role: "log" })) {
   const resized = new ResizeObserver(() => pinned && toEnd());
   resized.observe(content);
   resized.observe(node);
-  return { node, content, toEnd };
+  /** reveal scrolls to something that may have come in above the end. */
+  const reveal = (child) => {
+    const [inner, outer] = [child.getBoundingClientRect(), node.getBoundingClientRect()];
+    pinned = false;
+    node.scrollTop += Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom + 32));
+  };
+  return { node, content, toEnd, reveal };
 }
 
 /** composer is a box to write in. Enter sends, and Shift+Enter breaks the line. send(text) returns a promise. */

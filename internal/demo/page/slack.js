@@ -9,7 +9,7 @@ import { mine, unread } from "./unread.js";
 const dm = "";
 /** room is a channel's id, or dm. thread is the message that the composer answers. */
 let [room, thread] = [setup.channel, ""];
-let shownTo = null;
+let [shownTo, newest] = [null, ""];
 /** follow makes the composer move into the thread of the message that it has just sent to a channel. */
 let follow = null;
 
@@ -28,7 +28,6 @@ const input = composer({ label: "Slack message", above: answering.node, before: 
 function send(text) {
   const top = room !== dm && !thread;
   follow = top && !text.startsWith("/") ? { user: state.me.slack, after: state.world.slack.messages.at(-1)?.ts ?? "" } : null;
-  log.toEnd();
   return act("slack", { channel: room, on: thread, text, mention: top && mention.checked && !/(^|\s)@agent\b/i.test(text) });
 }
 
@@ -73,7 +72,8 @@ function drawThreads(messages) {
   const parents = messages.filter((m) => !m.thread);
   if (parents.length === 0) {
     const hint = room === dm ? "Only you and the agent see this conversation." : "Mention the agent, and it answers in a thread.";
-    return sync(log.content, [[`empty ${room}`, () => empty("slack", room === dm ? "Your DM with the agent" : channelName(room), hint)]]);
+    const heading = room === dm ? "Your DM with the agent" : channelName(room);
+    return sync(log.content, [[heading, () => empty("slack", heading, hint)]]);
   }
   const nodes = sync(log.content, parents.map(({ ts }) => [ts, () => el("div.thread", el("div"), el("div.replies"))]));
   parents.forEach((parent, i) => {
@@ -87,6 +87,11 @@ function drawThreads(messages) {
       open && ["reply", () => el("button.link", { type: "button", onclick: () => answer(parent.ts) }, "Reply in thread")],
     ].filter(Boolean));
   });
+  const last = messages.at(-1);
+  const at = parents.findIndex(({ ts }) => ts === (last.thread ?? last.ts));
+  if (last.ts > newest && at === parents.length - 1) log.toEnd();
+  else if (last.ts > newest && at >= 0) log.reveal([...nodes[at].querySelectorAll(".post")].at(-1));
+  if (last.ts > newest) newest = last.ts;
 }
 
 function drawRooms() {

@@ -6,14 +6,14 @@ suggestions:
   - {as: rohit, via: email, subject: Releases, text: "What are the latest releases?"}
   - {as: rohit, via: sms, text: "How is prod?"}
   - {as: rohit, via: dm, text: "ask Priya by sms: Can I deploy during the sale?"}
-  - {as: rohit, via: sms, text: remind me in 10 seconds to check the graphs}
+  - {as: rohit, via: sms, text: remind me in 10 seconds to stretch}
 
 tools:
   list_releases:
     - {version: v1.4.2, notes: Fixes the checkout timeout}
     - {version: v1.4.1, notes: Faster search}
     - {version: v1.4.0, notes: Saved carts}
-  service_status: {healthy: 12, instances: 12, errors: 0.02%, p95: 180 ms}
+  service_status: {healthy: 12, instances: 12, errors: 0.02%}
   deploy: {version: "{{ args.version }}", env: "{{ args.env }}", instances: "{{ args.env == 'prod' ? 12 : 2 }}"}
 
 rules:
@@ -50,6 +50,6 @@ rules:
   - match: '^(?:how|is|what)\b.*\b(prod|production|status|healthy?)\b|^status'
     call: [{tool: service_status}]
   - after: service_status
-    say: "Prod is fine: {{ result.healthy }} of {{ result.instances }} instances healthy, {{ result.errors }} errors, p95 {{ result.p95 }}."
+    say: "Prod is fine: {{ result.healthy }} of {{ result.instances }} instances healthy, {{ result.errors }} errors."
   - match: '^(hi|hello|hey|help)\b'
     say: Hello, {{ split(from, " ")[0] }}. I can list releases, check on prod, and deploy. Try "deploy v1.4.2 to prod".

@@ -24,7 +24,7 @@ rules:
   - match: '^(thanks|thank you)\b'
     say: You're welcome.
   - say: |
-      I'm a stand-in that follows a few rules, and none of them fits that. Try:
+      I'm a stand-in that follows a few rules, and understands little else. Try:
 
       {{ join(map(take(sort(keys(tools)), 6), "- `call " + # + " " + show(tools[#]) + "`\n")) }}- `remind me in 10 seconds to stretch`
       - `tell NAME something`, or `ask NAME something`
@@ -32,7 +32,9 @@ rules:
   - {after: reminder, say: "Reminder: {{ text }}"}
   - {after: trigger, say: "A trigger woke me: {{ text }}"}
   - {after: error, say: "That didn't work. {{ text }}"}
-  - {after: schedule_reminder, match: 'set for (?P<due>.+?)\.?$', say: "I'll remind you: {{ match.due }}."}
+  - after: schedule_reminder
+    match: 'set for (?P<day>\w+) \S+ (?P<time>\d+:\d+):\d+ (?P<zone>[\w+-]+)'
+    say: I'll remind you on {{ match.day }} at {{ match.time }} {{ match.zone }}.
   - {after: cancel, say: I've withdrawn it.}
   - {after: contact_human, match: ^Queued, when: args.to != nil, say: I've passed that on.}
   - {after: contact_human, match: ^Queued}

@@ -66,6 +66,8 @@ type ruleFile struct {
 	} `yaml:"call"`
 }
 
+var phoneNumber = regexp.MustCompile(`^\+\d+$`)
+
 //go:embed general.yaml
 var general string
 
@@ -93,8 +95,11 @@ func (s *Script) add(name, text string) error {
 		}
 	}
 	for i, visitor := range file.Visitors {
-		if visitor.Key == "" {
-			return fmt.Errorf("visitor %d needs a key", i+1)
+		if visitor.Key == "" || slices.ContainsFunc(file.Visitors[:i], func(v Visitor) bool { return v.Key == visitor.Key }) {
+			return fmt.Errorf("visitor %d needs a key of its own", i+1)
+		}
+		if visitor.Phone != "" && !phoneNumber.MatchString(visitor.Phone) {
+			return fmt.Errorf(`visitor %d: write the phone in quotes, as "+14155550123"`, i+1)
 		}
 	}
 	s.About += strings.TrimSpace(file.About)
@@ -143,6 +148,9 @@ func compileRule(given ruleFile) (r rule, err error) {
 	}
 	r.say, err = compile(given.Say)
 	for _, call := range given.Call {
+		if call.Tool == "" {
+			return r, errors.New("a call needs a tool")
+		}
 		tool, toolErr := compile(call.Tool)
 		args, argsErr := compile(call.Args)
 		r.calls, err = append(r.calls, struct{ tool, args template }{tool, args}), errors.Join(err, toolErr, argsErr)
