@@ -9,6 +9,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
+	"github.com/gateway/gateway/internal/legible"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -31,9 +32,9 @@ func layout(part thread.Message, id thread.Ref) (text string, blocks []slackapi.
 
 func cardLayout(part thread.Message, id thread.Ref) (string, []slackapi.Block) {
 	card := part.Card
-	title := "Approval needed: " + visible(card.Tool)
+	title := "Approval needed: " + legible.Text(card.Tool)
 	if card.Outcome != "" {
-		title = "Approval request: " + visible(card.Tool)
+		title = "Approval request: " + legible.Text(card.Tool)
 	}
 	blocks := []slackapi.Block{slackapi.NewHeaderBlock(plain(title, 150))}
 	if part.Text != "" {
@@ -41,10 +42,10 @@ func cardLayout(part thread.Message, id thread.Ref) (string, []slackapi.Block) {
 	}
 	var details []slackapi.MixedElement
 	if card.Requester != "" {
-		details = append(details, plain("Requested by "+visible(card.Requester), 500))
+		details = append(details, plain("Requested by "+legible.Text(card.Requester), 500))
 	}
 	if card.Note != "" {
-		details = append(details, plain(visible(card.Note), 2000))
+		details = append(details, plain(legible.Text(card.Note), 2000))
 	}
 	if !card.Expires.IsZero() && card.Outcome == "" {
 		details = append(details, formatted("Expires "+localTime(card.Expires)))
@@ -53,7 +54,7 @@ func cardLayout(part thread.Message, id thread.Ref) (string, []slackapi.Block) {
 		blocks = append(blocks, slackapi.NewContextBlock("details", details...))
 	}
 	if card.Outcome != "" {
-		outcome := visible(card.Outcome)
+		outcome := legible.Text(card.Outcome)
 		return fit(title+"\n"+outcome, maxText), append(blocks, slackapi.NewSectionBlock(plain(outcome, maxText), nil, nil))
 	}
 	buttons := []slackapi.BlockElement{
@@ -64,7 +65,15 @@ func cardLayout(part thread.Message, id thread.Ref) (string, []slackapi.Block) {
 	if editable(card.Arguments) != "" {
 		buttons = append(buttons, button(actionEdit, "Edit…", id))
 	}
-	return fit(title, maxText), append(blocks, slackapi.NewActionBlock("decision", buttons...))
+	return fit(title, maxText), append(blocks, slackapi.NewActionBlock(decisionBlock(card), buttons...))
+}
+
+const decisionPrefix = "decision:"
+
+// decisionBlock names a card's buttons after its deadline. A thread that is erased starts again with the same id and
+// seqs, and this is what tells a card that it left on screen from a new one with the same reference.
+func decisionBlock(card *thread.Card) string {
+	return decisionPrefix + strconv.FormatInt(card.Expires.UnixMilli(), 10)
 }
 
 func choiceBlocks(part thread.Message, id thread.Ref) []slackapi.Block {

@@ -35,6 +35,7 @@ type interaction struct {
 	} `json:"container"`
 	Actions []struct {
 		ID    string `json:"action_id"`
+		Block string `json:"block_id"`
 		Value string `json:"value"`
 		TS    string `json:"action_ts"`
 		Label struct {
@@ -61,6 +62,16 @@ func (i *interaction) handle(ctx context.Context, a *adapter) (*answer, error) {
 func (a *adapter) clicked(ctx context.Context, i *interaction) error {
 	button := i.Actions[0]
 	ref, badRef := thread.ParseRef(button.Value)
+	if badRef == nil && strings.HasPrefix(button.Block, decisionPrefix) {
+		card, err := a.card(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if card != nil && decisionBlock(card) != button.Block {
+			a.cardGone(ctx, i)
+			return nil
+		}
+	}
 	number, isChoice := strings.CutPrefix(button.ID, actionChoose)
 	choice, badNumber := strconv.Atoi(number)
 	message := thread.HumanMessage{Route: map[string]string{routeChannel: i.Container.Channel, routeTS: i.Container.TS}}

@@ -11,6 +11,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/legible"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -40,6 +41,11 @@ func (a *adapter) card(ctx context.Context, ref thread.Ref) (*thread.Card, error
 	return message.Card, err
 }
 
+func (a *adapter) cardGone(ctx context.Context, i *interaction) {
+	a.host.Ignore(ctx, i.User.ID, "the button's card no longer exists")
+	a.tellClicker(ctx, i, requestGone)
+}
+
 // openModal shows nothing that the card doesn't, so it needn't know whether the person may decide.
 func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, ref thread.Ref) error {
 	card, err := a.card(ctx, ref)
@@ -47,8 +53,7 @@ func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, re
 		return err
 	}
 	if card == nil {
-		a.host.Ignore(ctx, i.User.ID, "the button's card no longer exists")
-		a.tellClicker(ctx, i, requestGone)
+		a.cardGone(ctx, i)
 		return nil
 	}
 	input := slackapi.NewPlainTextInputBlockElement(nil, modalField)
@@ -62,7 +67,7 @@ func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, re
 		Type: slackapi.VTModal, CallbackID: kind, PrivateMetadata: ref.String(),
 		Title: plain(title, maxText), Submit: plain(submit, maxText), Close: plain("Cancel", maxText),
 		Blocks: slackapi.Blocks{BlockSet: []slackapi.Block{
-			slackapi.NewSectionBlock(plain("Tool: "+visible(card.Tool), maxText), nil, nil),
+			slackapi.NewSectionBlock(plain("Tool: "+legible.Text(card.Tool), maxText), nil, nil),
 			slackapi.NewInputBlock(modalField, plain(label, maxText), plain(hint, maxText), input),
 		}},
 	})
