@@ -28,16 +28,17 @@ attachments, and what agents remember of them. PERSON is a key under people, a
 mail address, a phone number or a Slack member id. Without --yes it only shows
 what it would do.
 
-Threads that others share are listed and left; --thread deletes them. An SMS
-opt-out stays in force.
+Threads that others share are listed and left. --shared deletes them too, and
+--thread deletes chosen ones. An SMS opt-out stays in force.
 
 Redis can be changed while gateways run. A file store needs its gateway stopped.`,
 		Example: `  gateway erase priya
-  gateway erase +14155550122 --yes
+  gateway erase +14155550122 --shared --yes
   gateway erase --thread 5f0c2a9d41b7e8a3c6d1f204 --yes`,
 	}
 	source := storeFlags(cmd)
 	ids := cmd.Flags().StringSlice("thread", nil, "delete the threads with these `ids`, whoever wrote in them")
+	shared := cmd.Flags().Bool("shared", false, "also delete the threads that others share with the person, or that name them")
 	confirmed := cmd.Flags().Bool("yes", false, "really delete")
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if len(args)+min(len(*ids), 1) != 1 {
@@ -57,7 +58,7 @@ Redis can be changed while gateways run. A file store needs its gateway stopped.
 			plan, err = erase.Threads(ctx, threads, threadIDs(*ids))
 		} else if who, unknown := erase.Identify(cfg, args[0]); unknown != nil {
 			return misuse{unknown}
-		} else if plan, err = erase.Person(ctx, threads, who); err == nil {
+		} else if plan, err = erase.Person(ctx, threads, who, *shared); err == nil {
 			fmt.Fprintf(out, "For %v\n\nRemembered facts to delete: %d\nRefused messages to delete: %d\n", who, plan.Facts, plan.Refusals)
 		}
 		if err != nil {
@@ -108,7 +109,7 @@ func printPlan(out io.Writer, plan *erase.Plan) {
 	for _, t := range plan.Shared {
 		ids = append(ids, string(t.ID))
 	}
-	fmt.Fprintf(out, "\nTo delete those too, with everyone's words and open work in them:\n  gateway erase --thread %s\n", strings.Join(ids, ","))
+	fmt.Fprintf(out, "\nTo delete those too, with everyone's words and open work in them, add --shared, or later run:\n  gateway erase --thread %s\n", strings.Join(ids, ","))
 }
 
 func printErasedThreads(out io.Writer, threads []*erase.Thread) {

@@ -1,12 +1,13 @@
 // Package erase deletes what the store holds of a person.
 //
 // It deletes whole threads and never edits one: a person's words live on in the model's replies, its tool calls and its
-// summaries, so striking out their messages would only look like erasure. A thread that others share is therefore left
-// and named, for the operator to delete when its work allows.
+// summaries, so striking out their messages would only look like erasure. A thread that others share is therefore named,
+// and goes only if the operator says so.
 package erase
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -38,8 +39,8 @@ type Plan struct {
 	values []string
 }
 
-// Person plans the erasure of one person.
-func Person(ctx context.Context, threads *store.Store, who Subject) (*Plan, error) {
+// Person plans the erasure of one person. With shared, the threads that they share with others go too.
+func Person(ctx context.Context, threads *store.Store, who Subject, shared bool) (*Plan, error) {
 	all, err := survey(ctx, threads, &who)
 	if err != nil {
 		return nil, err
@@ -58,9 +59,7 @@ func Person(ctx context.Context, threads *store.Store, who Subject) (*Plan, erro
 			p.doom(t, "only they wrote in it")
 		}
 	}
-	if err := p.spread(ctx, ordered); err != nil {
-		return nil, err
-	}
+	p.spread(ordered)
 	for _, t := range ordered {
 		if !p.doomed[t.ID] {
 			if t.Why = p.share(t, names); t.Why != "" {
@@ -68,7 +67,14 @@ func Person(ctx context.Context, threads *store.Store, who Subject) (*Plan, erro
 			}
 		}
 	}
-	return p, p.findValues(ctx, slices.Compact(slices.Sorted(slices.Values(keys))))
+	if shared {
+		for _, t := range p.Shared {
+			p.doom(t, t.Why)
+		}
+		p.Shared = nil
+		p.spread(ordered)
+	}
+	return p, errors.Join(p.findEffects(ctx, ordered), p.findValues(ctx, slices.Compact(slices.Sorted(slices.Values(keys)))))
 }
 
 // Threads plans the deletion of the threads named, whoever wrote in them.
@@ -84,7 +90,9 @@ func Threads(ctx context.Context, threads *store.Store, ids []thread.ID) (*Plan,
 		}
 		p.doom(all[id], "as asked")
 	}
-	return p, p.spread(ctx, byAge(all))
+	ordered := byAge(all)
+	p.spread(ordered)
+	return p, p.findEffects(ctx, ordered)
 }
 
 func (p *Plan) doom(t *Thread, why string) {
@@ -95,8 +103,8 @@ func (p *Plan) doom(t *Thread, why string) {
 
 func (p *Plan) isDoomed(id thread.ID) bool { return p.doomed[id] }
 
-// spread adds the sub-agents and forks of the doomed threads, and notes whom their going affects.
-func (p *Plan) spread(ctx context.Context, all []*Thread) error {
+// spread adds the sub-agents and forks of the doomed threads.
+func (p *Plan) spread(all []*Thread) {
 	offspring := map[thread.ID][]*Thread{}
 	for _, t := range all {
 		offspring[t.origin()] = append(offspring[t.origin()], t)
@@ -110,6 +118,10 @@ func (p *Plan) spread(ctx context.Context, all []*Thread) error {
 			p.doom(t, kind+string(t.origin()))
 		}
 	}
+}
+
+// findEffects notes whom the going of the doomed threads affects.
+func (p *Plan) findEffects(ctx context.Context, all []*Thread) error {
 	for _, t := range all {
 		if !p.doomed[t.ID] && slices.ContainsFunc(t.peers, p.isDoomed) {
 			p.tied = append(p.tied, t.ID)

@@ -58,8 +58,9 @@ func (p *Plan) looseEnds(id thread.ID, events []thread.Event) map[int64]thread.D
 			}
 		case *thread.Forwarded:
 			if request := sent[data.Forward]; request != nil && p.doomed[data.To] {
-				ends[data.Forward] = &thread.ContactAnswered{Contact: request.ID, Outcome: thread.OutcomeFailed, Text: deleted}
-				if awaitsAnswer(request) {
+				end := &thread.ContactAnswered{Contact: request.ID, Outcome: thread.OutcomeFailed, Text: deleted}
+				if ends[data.Forward] = end; awaitsAnswer(request) {
+					end.Outcome = thread.OutcomeSkipped // after a failure, the person would be asked again on their next channel
 					ofCall[request.Call] = append(ofCall[request.Call], data.Forward)
 				}
 			}
