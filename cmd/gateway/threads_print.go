@@ -83,7 +83,7 @@ func printAttention(out terminal, a admin.Attention) {
 	}
 	for _, t := range a.Threads {
 		fmt.Fprintf(out, "%s  %s  %s  %s: %s\n", t.ID, t.Status, t.Conversation.Channel, threadPeople(t), shortLine(t.Latest, 60))
-		if t.Why != "" {
+		if t.Why != "" && (len(t.Troubles) == 0 || t.Status == thread.StatusPaused || t.Status == thread.StatusWaiting) {
 			fmt.Fprintf(out, "  %s\n", shortLine(t.Why, 400))
 		}
 		for _, trouble := range t.Troubles {

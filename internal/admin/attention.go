@@ -38,7 +38,7 @@ type Wait struct {
 type Trouble struct {
 	Seq int64     `json:"seq"`
 	At  time.Time `json:"at"`
-	// Kind is failed_send, delayed_send, unknown_outcome or model_failing.
+	// Kind is failed_send, delayed_send, unknown_outcome, model_failing or run_ended.
 	Kind string `json:"kind"`
 	// Text is the start of the message that is held up, or the name of the tool.
 	Text   string `json:"text"`
@@ -77,7 +77,7 @@ func (a api) attention(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, http.StatusOK, Attention{Threads: threads, More: more, Health: a.health(), Refusals: append([]host.Refusal{}, refusals...)})
 }
 
-// needy reads the flagged threads, and the most recent others: one that keeps retrying has no flag, but stays recent.
+// needy reads the flagged threads, and the most recent others, since a thread is flagged only as its worker lets go.
 func (a api) needy(ctx context.Context) (threads []Thread, more bool, err error) {
 	threads = []Thread{}
 	seen := map[thread.ID]bool{}
@@ -183,7 +183,23 @@ func troubles(events []thread.Event, view agent.View, now time.Time) []Trouble {
 	if e, outage := modelOutage(events); outage != nil && view.Status == thread.StatusRunning {
 		all = append(all, Trouble{Seq: e.Seq, At: e.At, Kind: "model_failing", Text: clip(latest(view, events), 160), Reason: clip(outage.Reason, 300)})
 	}
+	if e, ended := cutShort(events); ended != nil && now.Sub(e.At) < troubleLasts {
+		all = append(all, Trouble{Seq: e.Seq, At: e.At, Kind: "run_ended", Text: clip(latest(view, events), 160), Reason: whyEnded(ended)})
+	}
 	return all
+}
+
+// cutShort returns the end that the gateway put to the last run, unless the model or an operator has answered since.
+func cutShort(events []thread.Event) (thread.Event, *thread.RunEnded) {
+	for _, e := range slices.Backward(events) {
+		switch data := e.Data.(type) {
+		case *thread.ModelResponse, *thread.ModelDeferred, *thread.Stopped, *thread.OperatorMessage:
+			return e, nil
+		case *thread.RunEnded:
+			return e, data
+		}
+	}
+	return thread.Event{}, nil
 }
 
 // modelOutage returns the model's last failure, unless it has answered or the run has ended since.

@@ -415,7 +415,7 @@ components:
       properties:
         seq: {type: integer}
         at: {$ref: "#/components/schemas/Time"}
-        kind: {type: string, enum: [failed_send, delayed_send, unknown_outcome, model_failing]}
+        kind: {type: string, enum: [failed_send, delayed_send, unknown_outcome, model_failing, run_ended]}
         text: {type: string, description: "The start of the message that is held up, or the name of the tool."}
         reason: {type: string}
         retry: {type: integer, description: "The `message` to give to the retry route, if it can be sent again."}
