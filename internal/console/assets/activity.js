@@ -9,10 +9,10 @@ const windows = new Map([["1h", "1 hour"], ["24h", "24 hours"], ["7d", "7 days"]
 
 // A series is its field in a bucket, its name, and its colour.
 const charts = [
-  { name: "Messages", say: format.count, series: [["received", "Received", "info"], ["sent", "Sent", "accent"], ["failed", "Failed", "bad"]] },
-  { name: "Time to first reply", say: format.duration, gaps: true, series: [["p50_millis", "Median", "accent"], ["p95_millis", "95th percentile", "held"]] },
+  { name: "Messages", say: format.count, series: [["received", "Received", "faint"], ["sent", "Sent", "accent"], ["failed", "Failed", "bad"]] },
+  { name: "Time to first reply", say: format.duration, gaps: true, series: [["p50_millis", "Median", "accent"], ["p95_millis", "95th percentile", "faint"]] },
   { name: "Tokens", say: format.count, series: [["tokens", "In and out", "accent"]] },
-  { name: "Cost", say: format.cost, fractions: true, none: "No cost. It is counted for models that have prices.", series: [["cost", "At the configured prices", "warn"]] },
+  { name: "Cost", say: format.cost, fractions: true, none: "No cost. It is counted for models that have prices.", series: [["cost", "At the configured prices", "accent"]] },
 ];
 
 export function activityPage(page) {

@@ -53,6 +53,7 @@ function pausedRow(thread) {
 
 const kinds = [
   ["The model is failing", troubles("model_failing"), troubleRow],
+  ["Runs that were cut short", troubles("run_ended"), troubleRow],
   ["Failed sends", troubles("failed_send"), troubleRow],
   ["Sends being retried", troubles("delayed_send"), troubleRow],
   ["Unknown outcomes", troubles("unknown_outcome"), troubleRow, "Check whether each had its effect"],

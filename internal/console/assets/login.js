@@ -26,6 +26,6 @@ export function loginPage(page, done) {
     el("label", el("span", "Your name ", el("span.muted", "(optional)")), name),
     problem,
     el("button.primary", "Log in"),
-    el("p.muted", "The token is ", el("code", "admin.token"), " in ", el("code", "gateway.yaml"), ". ",
-      el("code", "gateway init"), " writes it to ", el("code", ".env"), " as ", el("code", "GATEWAY_ADMIN_TOKEN"), ", and ", el("code", "gateway demo"), " prints its own."));
+    el("p.muted", "The token is usually ", el("code", "GATEWAY_ADMIN_TOKEN"), " in ", el("code", ".env"), ", or else ", el("code", "admin.token"), " in ",
+      el("code", "gateway.yaml"), ". The demo prints its own when it starts."));
 }

@@ -86,7 +86,7 @@ function showThread(root, page, first) {
 function factsOf(thread) {
   const { channel, peer, account } = thread.conversation;
   return [
-    ["Agent", thread.agent], ["Channel", format.channel(channel)], ["With", peer], ["Account", account],
+    ["Agent", thread.agent], ["Channel", format.channel(channel)], [channel === "slack" && /^[CG]/.test(peer) ? "In" : "With", peer], ["Account", account],
     ["Active", when(thread.updated)], ["Events", format.count(thread.seq)], ["Thread", el("code", thread.id)],
   ];
 }

@@ -92,7 +92,7 @@ function showResults(results, query, signal) {
 function refusalsLike(query, signal) {
   const list = el("ul.rows");
   const section = el("section.card", { hidden: true }, el("header", el("h2", "Refused before reaching a thread")), list);
-  const words = (query.get("q") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  const words = (query.get("q") ?? "").toLowerCase().split(/[\s()-]+/).filter(Boolean); // so that a number fits however it is written
   const fits = ({ from, channel }) => words.length > 0 && words.every((word) => from.toLowerCase().includes(word)) && (query.get("channel") ?? channel) === channel;
   onAttention(signal, ({ refusals }) => {
     redraw(list, refusals.filter(fits).slice(0, 5), refusalKey, refusalRow);

@@ -168,6 +168,8 @@ const people = {
     story.requests.get(data.call)?.settle("Edited", "plain");
     story.calls.get(data.call)?.status.set("Needs approval", "warn");
     const terms = [`${data.quorum > 1 ? `${data.quorum} of ` : ""}${data.by.join(", ")} may decide until ${format.moment(data.deadline)}`];
+    const asked = names(data.recipients?.filter((recipient) => recipient.person));
+    if (asked) terms.push(`asks ${asked}`);
     if (data.edited_by) terms.push(`edited by ${format.label(data.edited_by)}`);
     request(story, data, event, "shield", strong(`Approval of ${data.tool}`), [el("pre", format.pretty(data.arguments)), aside(terms.join(" · "))])
       .status.set("Waiting", "warn");
