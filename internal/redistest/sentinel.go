@@ -49,8 +49,15 @@ func (s *Sentinel) Failover() {
 	s.Master.Kill()
 	s.Replica.Do("config", "set", "masterauth", "")
 	s.Replica.Do("config", "set", "masteruser", "")
-	await(tb, "the failover to start", func() bool { return s.sentinel.reports("OK", "sentinel", "failover", masterName) })
-	await(tb, "the replica's promotion", func() bool { return s.sentinel.reports("address="+s.Replica.Addr, "info", "sentinel") })
+	await(tb, "the replica's promotion", func() bool {
+		// A sentinel abandons a failover if its news of the replica is stale, so it may have to be asked again.
+		master := fmt.Sprint(s.sentinel.Do("sentinel", "master", masterName).Val())
+		promoted := strings.Contains(master, " port "+s.Replica.port()+" ")
+		if !promoted && !strings.Contains(master, "failover_in_progress") {
+			s.sentinel.Client.Do(tb.Context(), "sentinel", "failover", masterName)
+		}
+		return promoted
+	})
 	s.Master, s.Replica = s.Replica, s.Master
 }
 

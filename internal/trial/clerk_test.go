@@ -67,6 +67,8 @@ func clerk(request standin.Request) standin.Response {
 	for _, item := range news(request) {
 		id := messageID.FindString(item.Text + " " + item.Arguments)
 		switch {
+		case item.Kind == standin.KindMessage && !errandOf.MatchString(item.Text): // such as a yes that found no card
+			lines = append(lines, fmt.Sprintf("unexpected message %q", item.Text))
 		case item.Kind == standin.KindMessage:
 			lines = append(lines, got+" "+id)
 			errand := errandOf.FindStringSubmatch(item.Text)[1]

@@ -20,6 +20,7 @@ import (
 var (
 	messagesFlag  = flag.Int("messages", 200, "how many messages people send in a fault run")
 	faultsFlag    = flag.Int("faults", 0, "how many faults strike in a fault run (default: one of each kind)")
+	onlyFlag      = flag.String("only", "", "the one `kind` of fault to use, such as freeze")
 	failoversFlag = flag.Int("failovers", 0, "how many failovers TestFailoverLosses measures")
 )
 
@@ -30,6 +31,9 @@ func TestFaults(t *testing.T) {
 			redis := start(t)
 			r := newRun(t, redis)
 			faults := slices.Concat(r.processFaults(), redis.faults)
+			if faults = slices.DeleteFunc(faults, func(f fault) bool { return *onlyFlag != "" && f.name != *onlyFlag }); len(faults) == 0 {
+				t.Skipf("no fault is named %q here", *onlyFlag)
+			}
 			if r.play(*messagesFlag, cmp.Or(*faultsFlag, len(faults)), faults).broken() {
 				t.Error("a promise was broken; -logs keeps the replicas' logs")
 			}

@@ -82,11 +82,9 @@ func (r *run) play(messages, rounds int, faults []fault) counts {
 		})
 		quarter := time.Duration(share) * pace / 4
 		time.Sleep(quarter + rand.N(quarter+1))
-		if len(faults) > 0 {
-			f := faults[round%len(faults)]
-			f.strike()
-			struck[f.name]++
-		}
+		f := faults[round%len(faults)]
+		f.strike()
+		struck[f.name]++
 		writing.Wait()
 	}
 	r.settle()

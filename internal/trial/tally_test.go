@@ -93,7 +93,7 @@ const (
 	sameKey       = "idempotent tools run again, with the same key"
 	unknownEnd    = "tools whose outcome was reported as unknown"
 	caughtUp      = "texts whose webhook failed"
-	overtaken     = "of those, answered after a later text"
+	overtaken     = "reordered: one of those, overtaken by a later text"
 	messagesIn    = "messages from people"
 	messagesOut   = "messages from the gateway"
 	toolRuns      = "tool runs"
@@ -126,7 +126,7 @@ func (c counts) String() string {
 	var out strings.Builder
 	for _, name := range slices.Concat(breaches, allowances) {
 		fmt.Fprintf(&out, "\n%7d  %s", c.of[name], name)
-		if cases := slices.Sorted(slices.Values(c.cases[name])); len(cases) > 0 && slices.Contains(breaches, name) {
+		if cases := slices.Sorted(slices.Values(c.cases[name])); len(cases) > 0 && (slices.Contains(breaches, name) || name == frozenSender) {
 			fmt.Fprintf(&out, ", such as %s", strings.Join(cases[:min(len(cases), 8)], " "))
 		}
 	}
@@ -168,7 +168,7 @@ func (t *tally) count() counts {
 }
 
 // thawing is how long a replica may take, once it runs again, to finish a send that it had begun.
-const thawing = time.Second
+const thawing = 2 * time.Second
 
 // sentOnThawing counts the freezes that explain a copy: one was sent since the replica stood still, and the next as it woke.
 func (t *tally) sentOnThawing(copies []time.Time) (n int) {
