@@ -1,13 +1,15 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/internal/evidence"
+	"github.com/gateway/gateway/thread"
 )
 
 func newContextCommand() *cobra.Command {
@@ -42,15 +44,15 @@ would follow any other event.`,
 		if err != nil {
 			return err
 		}
-		agents, err := threads.agents(ctx, threads.cfg, nil)
+		if *at != 0 && !slices.ContainsFunc(t.Events, func(e thread.Event) bool { return e.Seq == *at }) {
+			return misuse{fmt.Errorf("--at %d: thread %s has no such event; its last is %d", *at, t.ID, t.Events[len(t.Events)-1].Seq)}
+		}
+		prompt, err := threads.prompt(ctx, t, *at)
 		if err != nil {
 			return err
 		}
-		threads.warnOfGaps(threads.cfg, t)
-		request, err := evidence.ContextAt(ctx, agents, t, *at)
-		if errors.Is(err, agent.ErrNoSuchEvent) {
-			return misuse{fmt.Errorf("--at %d: thread %s has the events %d to %d", *at, t.ID, t.Events[0].Seq, t.Events[len(t.Events)-1].Seq)}
-		} else if err != nil {
+		request, err := evidence.NewContext(t, *at, prompt)
+		if err != nil {
 			return err
 		}
 		switch request.StandIn = threads.standIn; {
@@ -68,4 +70,18 @@ would follow any other event.`,
 		return err
 	}
 	return cmd
+}
+
+// prompt builds a request here, so that an edit shows at once, unless it needs what only the running gateway can read.
+func (a *archive) prompt(ctx context.Context, t evidence.Thread, at int64) (agent.Prompt, error) {
+	if running, ok := a.Source.(evidence.Running); ok && t.DrawsOnStore(a.cfg) {
+		fmt.Fprintln(a.stderr, "note: the running gateway built this request, to include memories and attachments. It knows of no edit since its start.")
+		built, err := running.Client.Prompt(ctx, t.ID, at)
+		return agent.Prompt{Agent: built.Agent, Model: built.Model, Body: built.Body}, err
+	}
+	agents, err := a.agents(ctx, a.cfg, nil)
+	if err != nil {
+		return agent.Prompt{}, err
+	}
+	return agents.Prompt(ctx, t.ID, t.Events, at)
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"iter"
 	"maps"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -79,22 +78,13 @@ func openArchive(cmd *cobra.Command, path, storeURL string, needs evidence.Needs
 		return nil, fmt.Errorf("a running gateway holds the store %s. Stop it, or give it an admin.token and "+
 			"name its configuration, without --store, so that the threads can be read through its admin API", file)
 	default:
-		a.Source = evidence.Running{Client: admin.Client{URL: localURL(cfg.Admin.Listen), Token: string(cfg.Admin.Token)}}
+		a.Source = evidence.Running{Client: admin.Client{URL: "http://" + dialable(cfg.Admin.Listen), Token: string(cfg.Admin.Token)}}
 		if _, err := a.List(cmd.Context(), ""); err != nil {
 			return nil, fmt.Errorf("another process holds the store %s, and its admin API can't be read: %w.\n"+
 				"Stop it, or check that admin.listen and admin.token are the ones that it runs with", file, err)
 		}
 	}
 	return a, nil
-}
-
-// localURL reaches a listener from its own machine.
-func localURL(listen string) string {
-	host, port, _ := net.SplitHostPort(listen) // the configuration has checked it
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	return "http://" + net.JoinHostPort(host, port)
 }
 
 func (a *archive) close() {

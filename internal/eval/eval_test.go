@@ -291,3 +291,16 @@ func TestPatterns(t *testing.T) {
 		}
 	}
 }
+
+func TestANearReminderWaitsForItsTurn(t *testing.T) {
+	t.Parallel()
+	model := startModel(t, inTurn(standin.Do("schedule_reminder", standin.Args{"in": "9s", "message": "stretch"}), standin.Say("I will."), standin.Say("Stretch!")))
+	runner := runnerOf(t, shopWith(t, model.URL()), writeCase(t, `
+from: rohit
+turns:
+  - {say: remind me, expect: {reply: I will., steps: 2}}
+  - {remind: true, expect: {reply: Stretch!, steps: 1}}`))
+	if report, text := play(t, runner, Options{}); !report.OK {
+		t.Error(text)
+	}
+}

@@ -1,11 +1,8 @@
 package eval
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -16,7 +13,6 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent"
-	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/evidence"
 	"github.com/gateway/gateway/internal/host"
@@ -27,7 +23,6 @@ import (
 )
 
 const (
-	// lease is also how far ahead a trial waits for a timer, since the store's schedule doesn't tell the two apart.
 	lease = 10 * time.Second
 	// modelOutage rides out a rate limit without making a dead server cost a quarter of an hour.
 	modelOutage = 30 * time.Second
@@ -39,8 +34,10 @@ type world struct {
 	c     *Case
 	tools *cannedTools
 	// origin is the conversation that the case's messages go to.
-	origin thread.Opened
-	close  func()
+	origin    thread.Opened
+	transport http.RoundTripper
+	// stop ends the agents, and close the world.
+	stop, close func()
 }
 
 // stage returns the configuration for a case. It takes out whatever would make a trial depend on the time of day.
@@ -104,47 +101,91 @@ func newWorld(ctx context.Context, safe *config.Config, c *Case, transport http.
 	if w.Store, err = store.Open("file:"+filepath.Join(dir, "threads.db"), store.Options{Lease: lease, Logger: log}); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
+	ctx, abort := context.WithCancel(ctx)
+	w.transport, w.stop = abortable{ctx, transport}, func() {}
 	w.close = func() {
-		cancel()
-		running.Wait()
+		abort()
+		w.stop()
 		_, _ = w.Store.Close(), os.RemoveAll(dir)
 	}
-	options := agent.Options{Store: w.Store, Transport: abortable{ctx, transport}, Tools: w.tools.of(cfg)}
-	if w.Agents, err = agent.New(cfg, options); err != nil {
+	if err := w.start(ctx); err != nil {
 		w.close()
 		return nil, err
 	}
-	for name := range cfg.Channels.Custom {
-		w.Agents.Attach(name, mute(name))
-	}
-	running.Go(func() { w.Agents.Run(ctx) })
 	return w, nil
 }
 
-// settle waits until nothing more will happen without a person, and returns every thread.
+func (w *world) start(ctx context.Context) error {
+	agents, err := agent.New(w.Config, agent.Options{Store: w.Store, Transport: w.transport, Tools: w.tools.of(w.Config)})
+	if err != nil {
+		return err
+	}
+	for name := range w.Config.Channels.Custom {
+		agents.Attach(name, mute(name))
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { agents.Run(ctx) })
+	w.Agents, w.stop = agents, func() {
+		cancel()
+		running.Wait()
+	}
+	return nil
+}
+
+// settle waits until nothing more will happen without a person or a timer, and returns every thread.
 func (w *world) settle(ctx context.Context) ([]evidence.Thread, error) {
-	ticker := time.NewTicker(5 * time.Millisecond)
-	defer ticker.Stop()
-	for {
+	often, seldom := time.NewTicker(5*time.Millisecond), time.NewTicker(200*time.Millisecond)
+	defer often.Stop()
+	defer seldom.Stop()
+	for reading := context.WithoutCancel(ctx); ; {
+		var settled bool
+		var err error
 		select {
-		case <-ticker.C:
+		case <-often.C:
+			settled, err = w.nothingScheduled(reading)
+		case <-seldom.C:
+			settled, err = w.onlyTimersScheduled(ctx)
 		case <-ctx.Done():
-			threads, _ := w.threads(context.WithoutCancel(ctx)) // to show how far it got
+		}
+		if ctx.Err() != nil {
+			threads, _ := w.threads(reading) // to show how far it got
 			return threads, context.Cause(ctx)
 		}
-		due, err := w.Store.Due(context.WithoutCancel(ctx), 1)
 		if err != nil {
 			return nil, err
 		}
-		if len(due.Threads) > 0 || due.Next >= 0 && due.Next <= lease {
-			continue
-		}
-		if threads, err := w.threads(ctx); err != nil || !slices.ContainsFunc(threads, awaitsModel) {
-			return threads, err
+		if settled {
+			return w.threads(reading)
 		}
 	}
+}
+
+func (w *world) nothingScheduled(ctx context.Context) (bool, error) {
+	due, err := w.Store.Due(ctx, 1)
+	if err != nil || len(due.Threads) > 0 || due.Next >= 0 && due.Next <= lease {
+		return false, err
+	}
+	threads, err := w.threads(ctx)
+	return !slices.ContainsFunc(threads, awaitsModel), err
+}
+
+// onlyTimersScheduled tells a near timer, such as a reminder in five seconds, from a lease. The schedule shows the two
+// alike, so the agents stop for a moment: that hands back every lease, and leaves a thread with work to do due.
+func (w *world) onlyTimersScheduled(ctx context.Context) (bool, error) {
+	atRest := func() bool {
+		threads, err := w.threads(ctx)
+		return err == nil && !slices.ContainsFunc(threads, func(t evidence.Thread) bool {
+			return awaitsModel(t) || w.Agents.View(t.ID, t.Events).Status == thread.StatusRunning
+		})
+	}
+	if !atRest() {
+		return false, nil
+	}
+	w.stop()
+	due, err := w.Store.Due(ctx, 1)
+	settled := len(due.Threads) == 0 && atRest()
+	return settled, errors.Join(err, w.start(ctx))
 }
 
 func (w *world) threads(ctx context.Context) (threads []evidence.Thread, err error) {
@@ -187,77 +228,4 @@ type untraced struct{}
 
 func (untraced) Inbound(context.Context, string, thread.ID) (string, func(error)) {
 	return "", func(error) {}
-}
-
-// mute takes the place of the channel that it names, and sends nothing. What was said is in the thread.
-type mute string
-
-func (mute) Run(context.Context) error                        { return nil }
-func (mute) Split(m thread.Message) ([]thread.Message, error) { return []thread.Message{m}, nil }
-
-func (mute) Send(_ context.Context, out channels.Outbound) (string, error) {
-	return cmp.Or(out.Replaces, rand.Text()), nil
-}
-
-func (m mute) Traits() channels.Traits {
-	return channels.Traits{Buttons: m == thread.ChannelSlack, Topics: m == thread.ChannelEmail, Batch: m == thread.ChannelEmail}
-}
-
-func (m mute) Open(_ context.Context, address, topic string) (thread.Opened, error) {
-	if !m.Traits().Topics {
-		topic = ""
-	}
-	return thread.Opened{
-		Conversation: thread.Conversation{Channel: string(m), Account: "eval", Peer: address, Topic: topic},
-		Private:      m != thread.ChannelSlack || slackMember.MatchString(address),
-	}, nil
-}
-
-// cannedTools answers every tool from a case.
-type cannedTools struct {
-	results map[string]Results
-
-	mu         sync.Mutex
-	used       map[*Result]bool
-	unanswered []string
-}
-
-func (t *cannedTools) of(cfg *config.Config) (tools []agent.Tool) {
-	for name := range cfg.Tools {
-		tools = append(tools, agent.Tool{Name: name, Run: func(_ context.Context, call agent.Call) (string, error) {
-			return t.answer(name, string(call.Arguments))
-		}})
-	}
-	return tools
-}
-
-func (t *cannedTools) answer(tool, text string) (string, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	arguments, _ := evidence.Decode(text)
-	var chosen *Result
-	for i := range t.results[tool] {
-		if r := &t.results[tool][i]; r.Args.differences("", arguments) == nil && (chosen == nil || t.used[chosen]) {
-			chosen = r
-		}
-	}
-	switch t.used[chosen] = true; {
-	case chosen == nil:
-		t.unanswered = append(t.unanswered, fmt.Sprintf("unexpected call, for which the case has no result: %s %s", tool, evidence.Canonical(text)))
-		return "", errors.New("the tool has no result for these arguments")
-	case chosen.Error != "":
-		return "", errors.New(chosen.Error)
-	case chosen.script != nil:
-		object, _ := arguments.(map[string]any)
-		return chosen.script.Tool(tool, object)
-	}
-	return chosen.Result.Text(), nil
-}
-
-// surprises returns the calls that had no result since it was last asked.
-func (t *cannedTools) surprises() (calls []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	calls, t.unanswered = slices.Compact(slices.Sorted(slices.Values(t.unanswered))), nil
-	return calls
 }

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -34,15 +33,8 @@ type Size struct {
 	Bytes int  `json:"bytes"`
 }
 
-// ContextAt builds the request that follows an event, or that a model_response answered. A seq of zero means the next request.
-func ContextAt(ctx context.Context, agents *agent.Service, t Thread, at int64) (*Context, error) {
-	if at < 0 {
-		return nil, agent.ErrNoSuchEvent
-	}
-	prompt, err := agents.Prompt(ctx, t.ID, t.Events, at)
-	if err != nil {
-		return nil, err
-	}
+// NewContext measures the prompt that was built for an event of a thread. A seq of zero means the last event.
+func NewContext(t Thread, at int64, prompt agent.Prompt) (_ *Context, err error) {
 	c := &Context{Thread: t.ID, At: at, Agent: prompt.Agent, Model: prompt.Model, Bytes: len(prompt.Body), Request: prompt.Body}
 	if at == 0 {
 		c.At = t.Events[len(t.Events)-1].Seq

@@ -127,7 +127,7 @@ func Find(ctx context.Context, from Source, name string) (Thread, error) {
 		}
 		switch len(matches) {
 		case 0:
-			return t, fmt.Errorf("no thread's id starts with %q; `gateway threads` lists them", name)
+			return t, fmt.Errorf("no thread's id starts with %q; `gateway threads list` shows them", name)
 		case 1:
 			t.ID = matches[0]
 		default:
