@@ -109,7 +109,7 @@ var leaseContract = contract{
 		f.equal(f.sayAndClaim(one, "b").Takeover, true)
 		f.equal(f.awaitClaim(one).Takeover, true)
 	},
-	"sync and commit renew": func(f *fixture) {
+	"every commit renews, even a refused one": func(f *fixture) {
 		f.withLease(time.Millisecond)
 		lease := f.sayAndClaim(one, "a")
 		renews := func(to time.Duration, renew func()) {
@@ -119,10 +119,9 @@ var leaseContract = contract{
 			f.equal(f.schedule(1).Next > to-time.Hour/2, true)
 			f.equal(time.Until(lease.Deadline()).Round(time.Hour), to)
 		}
-		sync := func() { _, err := lease.Commit(f.Context(), 2, nil, nil); f.ok(err) }
-		renews(time.Hour, sync)
+		renews(time.Hour, func() { f.commit(lease, 2, nil) })
 		renews(2*time.Hour, func() { f.commit(lease, 2, nil, note) })
-		renews(3*time.Hour, sync)
+		renews(3*time.Hour, func() { _, err := lease.Commit(f.Context(), 2, nil, nil); f.is(err, ErrConflict) })
 	},
 	"the holder hears of appends": func(f *fixture) {
 		heard := make(chan thread.ID, 10000)
