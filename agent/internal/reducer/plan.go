@@ -1,6 +1,7 @@
 package reducer
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"strconv"
 	"time"
@@ -169,7 +170,14 @@ func (t *turn) heldBack() bool {
 		t.pause(strconv.Itoa(n) + " workers in a row stopped before they made progress")
 		return true
 	}
-	return n >= crashesBeforeBackoff && !t.due(t.crashes[n-1].At.Add(time.Second<<(n-crashesBeforeBackoff)))
+	return n >= crashesBeforeBackoff && !t.due(t.crashes[n-1].At.Add(crashBackoff(t.ID, n)))
+}
+
+// crashBackoff doubles from between one and five seconds. It differs by thread, or all that shared a process with
+// the culprit would start again with it, die with it each time, and be paused with it.
+func crashBackoff(id thread.ID, crashes int) time.Duration {
+	chance := sha256.Sum256(append([]byte(id), byte(crashes)))[0]
+	return (time.Second + time.Duration(chance)*16*time.Millisecond) << (crashes - crashesBeforeBackoff)
 }
 
 func (t *turn) pause(reason string) {

@@ -1,6 +1,7 @@
 package reducer
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -99,8 +100,9 @@ func TestThreadWhoseWorkersKeepDyingIsSlowedAndThenPaused(t *testing.T) {
 	r := w.threads[0]
 	for _, pause := range []time.Duration{0, 0, time.Second, 2 * time.Second, 4 * time.Second} {
 		w.append(r, &thread.Interrupted{})
-		if plan := w.turn(r); pause == 0 && len(plan.Effects) != 1 || pause > 0 && (len(plan.Effects) > 0 || plan.Wake.Sub(w.now) != pause) {
-			t.Fatalf("got %+v, want a pause of %v", plan, pause)
+		plan := w.turn(r)
+		if got := plan.Wake.Sub(w.now); pause == 0 && len(plan.Effects) != 1 || pause > 0 && (len(plan.Effects) > 0 || got < pause || got > 6*pause) {
+			t.Fatalf("got %+v, want a pause of %v or a few times that", plan, pause)
 		}
 	}
 	w.append(r, &thread.Interrupted{})
@@ -111,6 +113,26 @@ func TestThreadWhoseWorkersKeepDyingIsSlowedAndThenPaused(t *testing.T) {
 	w.append(r, &thread.Resumed{})
 	w.wait(0)
 	w.wantAsked(1)
+}
+
+func TestBystandersOfACrashGetOutOfTheCulpritsWay(t *testing.T) {
+	const modelCall, bystanders = 3 * time.Second, 1000
+	paused := 0
+	for i := range bystanders {
+		culprit, bystander := thread.ID(fmt.Sprint("culprit", i)), thread.ID(fmt.Sprint("bystander", i))
+		hits := crashesBeforeBackoff
+		for ; hits < crashesBeforePause; hits++ {
+			if lead := crashBackoff(culprit, hits) - crashBackoff(bystander, hits); lead < 0 || lead > modelCall {
+				break
+			}
+		}
+		if hits == crashesBeforePause {
+			paused++
+		}
+	}
+	if paused > bystanders/20 {
+		t.Errorf("%d of %d bystanders died with the culprit until they were paused", paused, bystanders)
+	}
 }
 
 func TestPauseHoldsAnApprovedCall(t *testing.T) {
