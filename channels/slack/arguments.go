@@ -1,35 +1,16 @@
 package slack
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf16"
+
+	"github.com/gateway/gateway/internal/legible"
 )
 
-// maxIndented is the most objects and arrays that are laid out on lines, since indentation grows with their square.
-const maxIndented = 500
-
-// showArguments lays arguments out for a person. The result is JSON of the same value, in which every character shows.
+// showArguments lays arguments out for a code block, which three backticks would end.
 func showArguments(arguments json.RawMessage, indent bool) (string, error) {
-	if arguments = bytes.TrimSpace(arguments); len(arguments) == 0 {
-		return "{}", nil
-	}
-	var laidOut bytes.Buffer
-	var err error
-	if indent && bytes.Count(arguments, []byte("{"))+bytes.Count(arguments, []byte("[")) <= maxIndented {
-		err = json.Indent(&laidOut, arguments, "", "  ")
-	} else {
-		err = json.Compact(&laidOut, arguments)
-	}
-	if err != nil {
-		return "", fmt.Errorf("the arguments are not JSON: %w", err)
-	}
-	// Three backticks would end the code block that the arguments are shown in.
-	return strings.ReplaceAll(visible(withoutNeedlessEscapes(laidOut.String())), fence, "``\\u0060"), nil
+	text, err := legible.Arguments(arguments, indent)
+	return strings.ReplaceAll(text, fence, "``\\u0060"), err
 }
 
 // editable returns the arguments in a form that fits a modal's input, or "" if there is none.
@@ -40,47 +21,4 @@ func editable(arguments json.RawMessage) string {
 		}
 	}
 	return ""
-}
-
-// withoutNeedlessEscapes spells out the \u escapes of ordinary characters in valid JSON.
-func withoutNeedlessEscapes(text string) string {
-	var spelled strings.Builder
-	for {
-		before, after, found := strings.Cut(text, `\`)
-		spelled.WriteString(before)
-		if !found {
-			return spelled.String()
-		}
-		if after[0] == 'u' {
-			code, _ := strconv.ParseUint(after[1:5], 16, 16)
-			if r := rune(code); shows(r) && r != '"' && r != '\\' {
-				spelled.WriteRune(r)
-				text = after[5:]
-				continue
-			}
-		}
-		spelled.WriteString(`\` + after[:1])
-		text = after[1:]
-	}
-}
-
-// visible writes the characters that have no shape, or that reorder their neighbours, as \u escapes.
-func visible(text string) string {
-	var shown strings.Builder
-	for _, r := range text {
-		if r == '\n' || shows(r) {
-			shown.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&shown, `\u%04x`, unit)
-		}
-	}
-	return shown.String()
-}
-
-func shows(r rune) bool {
-	const blankBraille = 0x2800
-	return unicode.IsPrint(r) && r != blankBraille &&
-		!unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/channels/internal/adaptertest"
+	"github.com/gateway/gateway/internal/legible"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 	"github.com/gateway/gateway/thread"
 )
@@ -89,7 +90,7 @@ func FuzzCard(f *testing.F) {
 		}
 		checkParts(t, parts)
 		shown, _ := showArguments(json.RawMessage(arguments), true)
-		if !sameJSON([]byte(shown), []byte(arguments)) || visible(shown) != shown {
+		if !sameJSON([]byte(shown), []byte(arguments)) || legible.Text(shown) != shown {
 			t.Fatalf("%q is shown as %q", arguments, shown)
 		}
 	})
