@@ -3,6 +3,7 @@ package erase_test
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -280,5 +281,22 @@ func TestIdentify(t *testing.T) {
 		if got, err := erase.Identify(cfg, who); got.String() != want || (err == nil) != (want != "") {
 			t.Errorf("%q is %q, %v; want %q", who, got, err, want)
 		}
+	}
+}
+
+func TestForksOfForksGoWithTheirOrigin(t *testing.T) {
+	threads := must(store.Open("file:"+filepath.Join(t.TempDir(), "db"), store.Options{}))
+	defer threads.Close()
+	var line []thread.ID
+	var origin thread.Ref
+	for i := range 4 {
+		opened := &thread.Opened{Conversation: thread.Conversation{Channel: thread.ChannelAPI, Topic: fmt.Sprint(i)}, ForkOf: origin}
+		origin = thread.Ref{Thread: opened.Conversation.ID(), Seq: 1}
+		must(threads.Append(t.Context(), store.Entry{Thread: origin.Thread, Open: opened, Data: &thread.Resumed{}}))
+		line = append(line, origin.Thread)
+	}
+	must(must(erase.Threads(t.Context(), threads, line[1:2])).Apply(t.Context(), 0))
+	if left := must(threads.List(t.Context(), store.Query{})).Threads; len(left) != 1 || left[0].ID != line[0] {
+		t.Errorf("%v are left, want only %s", left, line[0])
 	}
 }

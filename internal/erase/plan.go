@@ -109,14 +109,21 @@ func (p *Plan) spread(all []*Thread) {
 	for _, t := range all {
 		offspring[t.origin()] = append(offspring[t.origin()], t)
 	}
-	for i := 0; i < len(p.Delete); i++ {
-		for _, t := range offspring[p.Delete[i].ID] {
+	var follow func(*Thread)
+	follow = func(origin *Thread) {
+		born := offspring[origin.ID]
+		delete(offspring, origin.ID) // each is followed once
+		for _, t := range born {
 			kind := "fork of "
 			if t.Opened.Parent != nil {
 				kind = "sub-agent of "
 			}
-			p.doom(t, kind+string(t.origin()))
+			p.doom(t, kind+string(origin.ID))
+			follow(t)
 		}
+	}
+	for _, t := range p.Delete {
+		follow(t)
 	}
 }
 
