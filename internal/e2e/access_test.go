@@ -154,6 +154,24 @@ func TestOutsiderInASharedSlackThreadIsNotHeard(t *testing.T) {
 	}
 }
 
+func TestSomeoneOutsideAllowAnswersAndApprovesAndNoMore(t *testing.T) {
+	onEachChannel(t, func(t *testing.T, via string) {
+		s := start(t, "channels: {slack: {allow: [rohit, sam]}, email: {allow: [rohit, sam]}, sms: {allow: [rohit, sam]}}"+
+			deployer("approval: {by: [priya], ask: [{to: priya, via: "+via+"}]}"))
+		s.on("ask", asks("priya", via, "There?"))
+		s.write("rohit", slack, "ask")
+		s.await("priya", via, "There?")
+		s.write("priya", via, "Here")
+		s.await("rohit", slack, "Priya answered by "+via+": Here")
+		s.write("priya", via, "And who are you?")
+		s.readMail()
+		s.wantInbox("priya", via, "There?")
+		s.ship()
+		s.ballot("priya", via)(true)
+		s.await("rohit", slack, "heard: deployed")
+	})
+}
+
 func TestToolIsNeitherOfferedNorRunOutsideItsRole(t *testing.T) {
 	for _, c := range []struct {
 		list, who string

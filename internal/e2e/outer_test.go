@@ -118,6 +118,22 @@ func TestWebhookStartsOneRunThatTalksToItsContact(t *testing.T) {
 	s.wantInbox("priya", sms, "Clear the cache?", "heard: Priya answered by sms: Yes")
 }
 
+func TestTriggeredRunAsksAChannelAndStillNeedsApproval(t *testing.T) {
+	s := start(t, deployer("approval: {by: [ops]}")+`triggers: {outage: {webhook: {token: "`+hookToken+`"}, contact: {to: "slack:C0GENERAL"}}}`)
+	s.on("disk full", standin.Do("contact_human", standin.Args{"message": "Redeploy?", "wait": "confirmation"}))
+	s.on("Rohit answered by slack: Yes", deployProd)
+	s.hook(hookToken, "1", "disk full")
+	question := s.AwaitSlack("Redeploy?")
+	s.must(s.Slack.Click(t.Context(), eve[slack], question.TS, "No"))
+	s.Click("rohit", question, "Yes")
+	card := s.AwaitSlack("Approval needed")
+	s.wantDeploys(0)
+	s.Click("sam", card, "Approve")
+	if report := s.AwaitSlack("heard: deployed"); report.Channel != question.Channel || card.Channel != question.Channel {
+		t.Errorf("the card is in %s, and the report in %s", card.Channel, report.Channel)
+	}
+}
+
 func TestReminderOutlivesARestartAndKeepsItsRequestersRole(t *testing.T) {
 	s := start(t, deployer("for: [ops]"))
 	s.on("later", standin.Do("schedule_reminder", standin.Args{"message": "ship now", "in": "2s"}).And("done", standin.Args{"message": "Will do"}))
