@@ -77,7 +77,11 @@ func (d *builtDemo) awaitSent(t *testing.T, text string) (id, messageID string) 
 		for _, listed := range page.Threads {
 			detail, _ := d.admin.Get(t.Context(), listed.ID)
 			for _, e := range detail.Events {
-				if sent, ok := e.Data.(*thread.MessageSent); ok && strings.Contains(evidence.JSON(detail.Events[sent.Message-1]), text) {
+				sent, ok := e.Data.(*thread.MessageSent)
+				if delivered, early := e.Data.(*thread.MessageDelivered); early { // a receipt can overtake the send's own answer
+					sent, ok = (*thread.MessageSent)(delivered), true
+				}
+				if ok && strings.Contains(evidence.JSON(detail.Events[sent.Message-1]), text) {
 					return string(listed.ID), sent.ProviderID
 				}
 			}
@@ -216,6 +220,15 @@ func TestEvidenceCommandsOfTheBuiltBinary(t *testing.T) {
 		if after := d.run(t, "export --format markdown "+id, 0); after != stored {
 			t.Errorf("the thread was\n%s\nand is now\n%s", stored, after)
 		}
+	})
+
+	t.Run("memories that only the running gateway can read", func(t *testing.T) {
+		saveFile(t, "examples/howdy/demo.yaml", "rules: [{call: [{tool: remember, args: {fact: '{{ text }}'}}]}, {after: remember, say: Noted.}]")
+		howdy := startBuiltDemo(t, binary, "--config", "examples/howdy/gateway.yaml")
+		howdy.act(t, "sms", "rohit", "I like oolong", "")
+		id, _ := howdy.awaitSent(t, "Noted.")
+		howdy.run(t, "context "+id, 0, "⟦memory⟧", "the running gateway built this request")
+		howdy.run(t, "replay "+id, 0, "warning: memories and the content of attachments are left out")
 	})
 
 	t.Run("a store that can't be read", func(t *testing.T) {

@@ -23,6 +23,9 @@ func Record(ctx context.Context, from evidence.Source, t evidence.Thread, hide *
 	if opened.Parent != nil {
 		return nil, nil, fmt.Errorf("this is a sub-agent's thread; record its parent, %s", opened.Parent.Thread)
 	}
+	if opened.ForkOf.Thread != "" {
+		return nil, nil, fmt.Errorf("this is a fork, and a case can't start midway; record %s, and edit its turns", opened.ForkOf.Thread)
+	}
 	entries, err := family(ctx, from, t)
 	if err != nil {
 		return nil, nil, err

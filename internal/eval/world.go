@@ -23,6 +23,7 @@ import (
 )
 
 const (
+	// lease is a trial's own, so that whatever is scheduled further ahead is known to be a timer.
 	lease = 10 * time.Second
 	// modelOutage rides out a rate limit without making a dead server cost a quarter of an hour.
 	modelOutage = 30 * time.Second
