@@ -34,9 +34,12 @@ func (p tab) become(name string) {
 	p.See(".person:has(:checked)", name)
 }
 
+// write pastes a text and presses Enter, since each key would cost the browser a frame.
 func (p tab) write(pane, text string) {
 	p.t.Helper()
-	p.Type("#"+pane+" textarea", text+"\r")
+	box := "#" + pane + " textarea"
+	p.Until(fmt.Sprintf(`(e => !e.disabled && (e.focus(), document.execCommand("insertText", false, %q)))(document.querySelector(%q))`, text, box))
+	p.Type(box, "\r")
 }
 
 func (p tab) lacks(selector, text string) {

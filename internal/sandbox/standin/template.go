@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -167,7 +168,7 @@ func Sample(schema json.RawMessage) any {
 		Items          json.RawMessage
 	}
 	_ = json.Unmarshal(schema, &s) // what can't be read is left out
-	switch given := append(s.Examples, s.Enum...); {
+	switch given := slices.Concat(s.Examples, s.Enum); {
 	case s.Default != nil:
 		return s.Default
 	case len(given) > 0:
