@@ -50,7 +50,8 @@ function showThread(root, page, first) {
     draw();
   });
 
-  const pause = action("button", "", "pause or resume", () => command(thread.status === "paused" ? "resume" : "pause"));
+  // Not an action: the stream can turn Pause into Resume before the request is answered, and that press must count.
+  const pause = el("button", { type: "button", onclick: () => attempt("pause or resume", () => command(thread.status === "paused" ? "resume" : "pause")) });
   const stop = action("button.danger", [icon("stop"), "Stop"], "stop", async () => {
     if (await confirmed("Stop this run?", "Its open questions and approval requests are withdrawn. The next message starts a new run.", "Stop the run")) await command("stop");
   });
