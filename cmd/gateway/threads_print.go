@@ -82,7 +82,7 @@ func printAttention(out terminal, a admin.Attention) {
 		fmt.Fprintln(out, "No thread is waiting, paused or in trouble.")
 	}
 	for _, t := range a.Threads {
-		fmt.Fprintf(out, "%s  %s  %s  %s: %s\n", t.ID, t.Status, t.Conversation.Channel, threadPeople(t), shortLine(t.Latest, 60))
+		fmt.Fprintf(out, "%s  %s  %s  %s  %s\n", t.ID, t.Status, t.Conversation.Channel, threadPeople(t), shortLine(t.Latest, 60))
 		if t.Why != "" && (len(t.Troubles) == 0 || t.Status == thread.StatusPaused || t.Status == thread.StatusWaiting) {
 			fmt.Fprintf(out, "  %s\n", shortLine(t.Why, 400))
 		}

@@ -168,12 +168,16 @@ func BenchmarkList(b *testing.B) {
 		{"attention", "/v1/attention", ""}, {"stats", "/v1/stats", ""},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			redis.Do("CONFIG", "RESETSTAT")
 			for b.Loop() {
 				response, err := http.DefaultClient.Do(o.request("GET "+c.path, "", "If-None-Match", c.tag))
 				check(b, err)
 				check(b, response.Body.Close())
 				equal(b, response.StatusCode < 400, true)
 			}
+			read, err := strconv.ParseFloat(redis.Client.InfoMap(b.Context(), "stats").Item("Stats", "total_net_output_bytes"), 64)
+			check(b, err)
+			b.ReportMetric(read/float64(b.N)/1000, "store-kB/op")
 		})
 	}
 }
