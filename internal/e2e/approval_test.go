@@ -138,7 +138,9 @@ func TestRequesterConfirmsWhereTheyWrote(t *testing.T) {
 		s := start(t, deployer("approval: {by: [requester]}"))
 		s.on("ship", deployProd)
 		s.write("rohit", via, "ship")
-		s.ballot("rohit", via)(true)
+		rohit := s.ballot("rohit", via)
+		s.wantInbox("rohit", via, "prod")
+		rohit(true)
 		s.await("rohit", via, "heard: deployed")
 	})
 }

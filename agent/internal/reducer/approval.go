@@ -136,6 +136,11 @@ func (t *turn) sayWaiting(request *thread.ApprovalRequested) {
 	}) {
 		return
 	}
+	// By mail, a requester's own card comes in another chain, but to the same mailbox.
+	if way := request.Recipients[0].Ways[0]; len(request.Recipients) == 1 && way.Channel == home.Conversation.Channel &&
+		len(request.Requesters) == 1 && way.Peer == request.Requesters[0].Address {
+		return
+	}
 	text := t.Texts.Get(texts.SayWaiting)
 	if names := t.approverNames(request); len(names) > 0 && t.People.Serves([]string{people.People}, request.Requesters) {
 		text = t.Texts.Get(texts.SayWaitingFor, "who", literal(clip(strings.Join(names, ", "), 200)))

@@ -1,6 +1,7 @@
 package reducer
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -223,4 +224,47 @@ func TestSecondPressOnOwnQuestionAnswersNoOther(t *testing.T) {
 		w.wantResults("They chose: Yes")
 		w.wantAsked(2)
 	})
+}
+
+// Whoever polls for the end of the work must not see a pause while word passes between two threads.
+func TestThreadIsRunningFromTheMomentThatWordReachesIt(t *testing.T) {
+	for name, word := range map[string]func(*world){
+		"an answer": func(w *world) { w.store("+12", thread.HumanMessage{Text: "one"}) },
+		"a skip":    func(w *world) { w.store("+12", thread.HumanMessage{Text: "skip"}) },
+		"a failure": func(w *world) { w.append(w.threads[1], &thread.MessageFailed{Message: w.sent[0].ID.Seq}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, false)
+			w.request(question("Ready?", "priya", "sms", ""))
+			w.script = []Outcome{calls(`contact_human {"message": "Thanks", "to": "sam"}`, "done {}")}
+			word(w)
+			for i := 1; i >= 0; i = slices.IndexFunc(w.threads, func(r *record) bool { return r.wake.Equal(w.now) }) {
+				r := w.threads[i]
+				before, status := len(r.events), r.load().Status(w.now)
+				if w.work(r); len(r.events) > before && status != thread.StatusRunning {
+					t.Errorf("thread %d was %s, and went on with %s", i, status, r.events[before].Data.Type())
+				}
+			}
+		})
+	}
+}
+
+func TestButtonsGoEvenIfPressedBeforeTheSendHasAnOutcome(t *testing.T) {
+	for to, peer := range map[string]string{"rohit": "UROHIT", "priya": "UPRIYA"} {
+		t.Run(to, func(t *testing.T) {
+			w := newWorld(t, false)
+			w.failing[peer] = channels.SendError{Kind: channels.Unknown}
+			w.request(`contact_human {"message": "Build?", "wait": "confirmation", "to": "` + to + `"}`)
+			prompt := w.threads[len(w.threads)-1].load().unsent()[0]
+			w.store(peer, thread.HumanMessage{Text: "Yes", Press: &thread.Press{Message: prompt.seq, Action: thread.ActionChoose}})
+			w.wait(0)
+			w.wantResults("Yes")
+			clear(w.failing)
+			w.wait(time.Minute)
+			w.wantSent(peer, "Build?", "answered: Yes")
+			if rewrite := w.sentTo(peer)[1]; rewrite.Replaces == "" || rewrite.Choices != nil {
+				t.Errorf("it became %+v", rewrite)
+			}
+		})
+	}
 }

@@ -184,6 +184,20 @@ func (t *turn) answerOwnQuestions(m *inbound) {
 	}
 }
 
+// retireLate retires a question that was answered before its send had an outcome, and so before it could be rewritten.
+func (t *turn) retireLate(prompt *outgoing) {
+	h := t.hosted.get(prompt.Contact)
+	if !t.settled(prompt.seq) && (h == nil || !h.has(thread.OutcomeAnswered, thread.OutcomeSkipped)) {
+		return
+	}
+	for _, e := range t.Events {
+		if m, ok := e.Data.(*thread.HumanMessage); ok && e.Seq > prompt.seq && m.Command == "" && (h != nil || !m.Guest) {
+			t.retire(prompt, &inbound{HumanMessage: m, seq: e.Seq})
+			return
+		}
+	}
+}
+
 // retire takes the buttons off a question that has its answer.
 func (t *turn) retire(prompt *outgoing, m *inbound) {
 	if !t.traits().Buttons || len(prompt.Choices) == 0 || prompt.providerID == "" {

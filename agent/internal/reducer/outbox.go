@@ -242,6 +242,7 @@ func (f SendFinished) apply(t *turn) {
 		case o == nil || o.sent: // a receipt came first
 		case failure == nil:
 			t.record(&thread.MessageSent{Message: seq, ProviderID: f.ProviderID})
+			t.retireLate(o)
 		case o.failure != nil:
 		case failure.Kind == channels.Permanent:
 			t.record(&thread.MessageFailed{Message: seq, Reason: failure.Error(), OptedOut: failure.OptedOut})

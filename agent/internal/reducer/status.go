@@ -23,7 +23,8 @@ func (s *State) Status(now time.Time) thread.Status {
 	case s.paused != nil:
 		return thread.StatusPaused
 	case s.Working(now) || !s.demand(now).later.IsZero() || len(s.unsent())+len(s.votes)+len(s.errands) > 0,
-		slices.ContainsFunc(s.forwards.all, func(f *forward) bool { return !f.done }):
+		slices.ContainsFunc(s.forwards.all, func(f *forward) bool { return !f.done }),
+		slices.ContainsFunc(s.reaches.all, (*reach).hasNews), slices.ContainsFunc(s.hosted.all, s.owes):
 		return thread.StatusRunning
 	case len(s.Waits()) > 0 || slices.ContainsFunc(s.hosted.all, (*hosted).awaitsPerson):
 		return thread.StatusWaiting
@@ -31,6 +32,29 @@ func (s *State) Status(now time.Time) thread.Status {
 		return thread.StatusRunning // a sub-agent is at work
 	}
 	return thread.StatusIdle
+}
+
+// hasNews reports whether word has come back that no worker has acted on yet.
+func (r *reach) hasNews() bool {
+	if !r.open() {
+		return false
+	}
+	awaited := false
+	for _, to := range r.recipients {
+		if to.outcome == thread.OutcomeFailed && (to.wantsRequest() || r.call == nil && !to.mourned) {
+			return true
+		}
+		awaited = awaited || to.outcome != thread.OutcomeFailed && to.outcome != thread.OutcomeSkipped
+	}
+	return r.answer != nil || !awaited && len(r.recipients) > 0
+}
+
+// owes reports whether a request from another thread is yet to be shown, or reported on.
+func (s *State) owes(h *hosted) bool {
+	if h.last() == nil {
+		return h.open() && (!h.Question || s.showing() == nil)
+	}
+	return h.open() && (h.failure() != nil || len(h.notes) > 0 || len(h.reported) == 0)
 }
 
 // Waits returns the events of the questions and approval requests that this thread is waiting on.

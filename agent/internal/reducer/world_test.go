@@ -224,7 +224,11 @@ func (w *world) work(r *record) {
 }
 
 func (w *world) turn(r *record, outcomes ...Outcome) Plan {
-	plan := Next(r.load(), &w.policy, w.now, outcomes...)
+	state := r.load()
+	plan := Next(state, &w.policy, w.now, outcomes...)
+	if status := state.Status(w.now); status == thread.StatusRunning && len(plan.Effects) == 0 && plan.Wake.IsZero() && !state.awaitsChild() {
+		w.Fatalf("%s is running, with nothing to do", r.id)
+	}
 	for _, e := range plan.Events {
 		w.append(r, e.Data)
 	}
