@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/redistest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
@@ -44,7 +45,7 @@ func newStreet(tb testing.TB, trouble func(standin.Request)) *street {
 		}
 		return standin.Say("echo: " + text)
 	})
-	setModelSlots(s.box, modelSlots)
+	changeModel(s.box, func(m *config.Model) { m.MaxConcurrent = modelSlots })
 	watch(s.box, func(d delivery) { s.heard.locked(func() { s.heard.see(d.to, strings.TrimSpace(d.text)) }) })
 	s.threads = openStore(tb, s.box)
 	s.replica = startReplicas(tb, s.box, 1)[0]

@@ -32,6 +32,8 @@ const (
 	turnsEach = 5
 	// webhooks is how many deliveries the provider makes at once.
 	webhooks = 64
+	// longestTurn leaves an overloaded machine time to give a bad figure rather than none.
+	longestTurn = 10 * time.Minute
 )
 
 // load is one replica with the default settings, and people who talk to it in Slack DMs. A turn is a message and its answer.
@@ -98,7 +100,7 @@ func (l *load) turn(p *person, wrote time.Time) bool {
 	}
 	select {
 	case <-answered:
-	case <-time.After(patience):
+	case <-time.After(longestTurn):
 		l.b.Errorf("%s got no answer", p.address)
 		return false
 	}

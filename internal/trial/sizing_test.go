@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/redistest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/store"
@@ -55,13 +56,15 @@ func BenchmarkSteady(b *testing.B) {
 // BenchmarkInFlight has many people wait for a slow model.
 func BenchmarkInFlight(b *testing.B) {
 	l := newLoad(b, durableRedis(b))
-	setModelSlots(l.box, *inFlightFlag)
+	changeModel(l.box, func(m *config.Model) { m.MaxConcurrent, m.Timeout = *inFlightFlag, config.Duration(longestTurn) })
 	var calls atomic.Int64
-	full := make(chan struct{})
+	full, release := make(chan struct{}), make(chan struct{})
 	l.box.Model.Set(func(request standin.Request) standin.Response {
-		calls.Add(1)
+		if calls.Add(1) == int64(*inFlightFlag) {
+			close(full)
+		}
 		select {
-		case <-full:
+		case <-release:
 		case <-request.Context().Done():
 		}
 		return standin.Response{Text: sentence(), Delay: *modelFlag}
@@ -74,10 +77,14 @@ func BenchmarkInFlight(b *testing.B) {
 	for range *inFlightFlag {
 		round.Go(func() { l.turn(l.newcomer(), time.Now()) })
 	}
-	await(b, "every turn to reach the model", func() bool { return calls.Load() >= int64(*inFlightFlag) })
+	select {
+	case <-full:
+	case <-time.After(longestTurn):
+		b.Fatalf("only %d turns reached the model", calls.Load())
+	}
 	b.ReportMetric(l.usage().resident/1e6, "all-at-model-MB")
 	released := time.Now()
-	close(full)
+	close(release)
 	round.Wait()
 	b.ReportMetric(time.Since(released).Seconds(), "all-answered-s")
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/redistest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/store"
@@ -33,9 +34,9 @@ func startSandbox(tb testing.TB, o sandbox.Options) *sandbox.Sandbox {
 	return box
 }
 
-func setModelSlots(box *sandbox.Sandbox, slots int) {
+func changeModel(box *sandbox.Sandbox, change func(*config.Model)) {
 	model := box.Config.Models["default"]
-	model.MaxConcurrent = slots
+	change(&model)
 	box.Config.Models["default"] = model
 }
 
