@@ -5,6 +5,8 @@ package trial
 import (
 	"flag"
 	"fmt"
+	"hash/crc32"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -102,7 +104,7 @@ func BenchmarkSleeping(b *testing.B) {
 			l.box.Config.Store.Retention = 0                     // its daily sweep would begin in the middle of the idle time
 			l.start()
 			empty := l.usage()
-			l.putToSleep(sleepers)
+			l.multiply(l.putToSleep(few), sleepers-few)
 
 			before := l.usage()
 			time.Sleep(*durationFlag)
@@ -116,9 +118,10 @@ func BenchmarkSleeping(b *testing.B) {
 	}
 }
 
+const month = 30 * 24 * time.Hour
+
 // putToSleep has the gateway set one person's reminder, and gives the next people a copy of that thread.
-func (l *load) putToSleep(n int) {
-	const month = 30 * 24 * time.Hour
+func (l *load) putToSleep(n int) (original thread.ID) {
 	ctx, threads := l.b.Context(), openStore(l.b, l.box)
 	l.box.Model.Set(func(standin.Request) standin.Response {
 		return standin.Do("schedule_reminder", standin.Args{"message": "Follow up.", "in": month.String()}).And("done", standin.Args{"message": sentence()})
@@ -150,4 +153,33 @@ func (l *load) putToSleep(n int) {
 		})
 	}
 	must(l.b, copying.Wait())
+	return page.Threads[0].ID
+}
+
+// multiply adds sleepers that nobody will wake. Redis copies them itself, by the key layout in docs/store.md, in
+// seconds where the store would take minutes.
+func (l *load) multiply(original thread.ID, n int) {
+	const script = `for i = 5, #ARGV, 2 do
+		local partition, id = ARGV[1] .. ARGV[i], ARGV[i + 1]
+		redis.call('COPY', ARGV[1] .. ARGV[2], partition .. 't:' .. id)
+		redis.call('ZADD', partition .. 'activity', ARGV[3], id)
+		redis.call('ZADD', partition .. 'wake', ARGV[4], id)
+	end
+	return 0`
+	partition := func(id thread.ID) string { return fmt.Sprintf(":{%d}:", crc32.ChecksumIEEE([]byte(id))%64) }
+	for now := time.Now(); n > 0; now = time.Now() {
+		command := []any{
+			"eval", script, 0, l.box.Config.Store.Prefix, partition(original) + "t:" + string(original), now.UnixMicro(), now.Add(month).UnixMicro(),
+		}
+		var id thread.ID
+		for range min(n, 2000) {
+			id, n = thread.Conversation{Peer: strconv.Itoa(n)}.ID(), n-1
+			command = append(command, partition(id), string(id))
+		}
+		l.redis.Do(command...)
+		if n == 0 {
+			_, err := openStore(l.b, l.box).Load(l.b.Context(), id)
+			must(l.b, err) // or the layout has changed
+		}
+	}
 }
