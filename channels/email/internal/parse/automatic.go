@@ -79,10 +79,11 @@ func automatic(m *Mail) string {
 			return "it is from an address that nobody reads"
 		}
 	}
-	if automaticSubject.MatchString(m.Subject) || len(m.InReplyTo) > 0 && answerSubject.MatchString(m.Subject) {
+	subject := untagged(m.Subject)
+	if automaticSubject.MatchString(m.Subject) || automaticSubject.MatchString(subject) || len(m.InReplyTo) > 0 && answerSubject.MatchString(subject) {
 		return "its subject marks it as an automatic reply"
 	}
-	if reportSubject.MatchString(m.Subject) {
+	if reportSubject.MatchString(subject) {
 		return "its subject marks it as a report"
 	}
 	return ""

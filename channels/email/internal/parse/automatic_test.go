@@ -21,6 +21,8 @@ func TestAutomatic(t *testing.T) {
 		"Subject: Automatic reply: Lunch":                     true,
 		"Subject: Réponse automatique\u00a0: Lunch":           true,
 		"Subject: =?utf-8?B?6Ieq5Yqo5Zue5aSN77ya?= Lunch":     true,
+		"Subject: [EXTERNAL] Automatic reply: Lunch":          true,
+		"Subject: [Auto-Reply] Lunch":                         true,
 		"Subject: AUTO: Ada is away":                          true,
 		"Subject: Out of Office: Lunch\nIn-Reply-To: <a@b>":   true,
 		"Subject: Undeliverable: Lunch":                       true,

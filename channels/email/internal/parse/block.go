@@ -2,8 +2,11 @@ package parse
 
 import (
 	"math/bits"
+	"regexp"
 	"strings"
 )
+
+var startsWithTime = regexp.MustCompile(`^ ?\d+(?:[:./-]\d| ?[ap]m\b| \pL+ \d{4}|$)`)
 
 // headerBlock measures a block such as Outlook's "From: Sent: To: Subject:" at the start of lines, or gives 0.
 // Under a rule or a title less proof is needed, and the labels may be in any language.
@@ -24,6 +27,9 @@ func headerBlock(lines []line, titled bool) (n int) {
 		}
 		if !ok {
 			continue
+		}
+		if kind == fromField && startsWithTime.MatchString(value) && !strings.Contains(value, "@") {
+			return 0 // the start of a period
 		}
 		kinds, labelled, n = kinds|kind, labelled+1, i+1
 		address = address || strings.Contains(value, "@")

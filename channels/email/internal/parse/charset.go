@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
@@ -19,6 +20,7 @@ import (
 const (
 	byteOrderMark = "\uFEFF"
 	replacement   = "\uFFFD"
+	koreanEscape  = "\x1b$)C"
 	sampleSize    = 8 << 10 // the bytes that a guess at a charset looks at
 )
 
@@ -49,6 +51,8 @@ func toUTF8(data []byte, label string, guess func([]byte) encoding.Encoding) str
 	switch {
 	case ascii && (bytes.Contains(data, []byte("\x1b$B")) || bytes.Contains(data, []byte("\x1b$@"))):
 		return convert(data, japanese.ISO2022JP)
+	case ascii && bytes.Contains(data, []byte(koreanEscape)):
+		return convert(unshiftKorean(data), korean.EUCKR)
 	case ascii && strings.HasSuffix(label, "utf-7"):
 		if text, err := utf7.UTF7DecodeBytes(data); err == nil {
 			return strings.ToValidUTF8(string(text), replacement)
@@ -72,6 +76,24 @@ func toUTF8(data []byte, label string, guess func([]byte) encoding.Encoding) str
 		}
 	}
 	return convert(data, guess(data))
+}
+
+// unshiftKorean turns ISO-2022-KR, which x/text lacks, into EUC-KR: the same codes, with the high bit in place of shifts.
+func unshiftKorean(data []byte) []byte {
+	const shiftOut, shiftIn = 0x0e, 0x0f
+	var out []byte
+	shifted := false
+	for _, b := range bytes.ReplaceAll(data, []byte(koreanEscape), nil) {
+		switch {
+		case b == shiftOut, b == shiftIn:
+			shifted = b == shiftOut
+		case shifted && b > ' ':
+			out = append(out, b|0x80)
+		default:
+			out = append(out, b)
+		}
+	}
+	return out
 }
 
 func convert(data []byte, enc encoding.Encoding) string {

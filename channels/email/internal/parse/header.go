@@ -210,3 +210,8 @@ func messageIDs(values ...string) []string {
 	}
 	return ids
 }
+
+// subjectTags matches what mail filters and ticket systems put before a subject, such as "[EXTERNAL]".
+var subjectTags = regexp.MustCompile(`(?i)^(?:(?:\[[^\]:]{1,40}\]|\*+[^*]{1,20}\*+|(?:ext|extern|external|externe|spam) ?:)[ :]*)+`)
+
+func untagged(subject string) string { return subjectTags.ReplaceAllString(subject, "") }

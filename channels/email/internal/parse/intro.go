@@ -28,6 +28,8 @@ var (
 	bracketed = regexp.MustCompile(`[<\[(] ?(?:mailto:)?[^\s<>@]+@[^\s<>@]+ ?[>\])<]`)
 	// endsInAddress matches the end of an attribution that has no verb.
 	endsInAddress = regexp.MustCompile(`@[^\s@]+(?: ?[>\])]| ?:)[ >:]*$`)
+	// nameless matches the end of "On 3 March at 9:14, our lawyer wrote:", where a client would have put a name.
+	nameless = regexp.MustCompile(`^[^@\p{Lo}]*\d:\d\d(?i: ?[ap]m)?,?(?: (?:s?he|they|we|I) \p{Ll}+|(?: \p{Ll}+){3,}) ?:$`)
 	// startsWithDate allows a weekday and a month before the first number.
 	startsWithDate = regexp.MustCompile(`^(?:[\p{L}\p{M}-]+[.,،]* ){0,2}\p{Nd}`)
 )
@@ -126,6 +128,8 @@ func judgeAttribution(text string) certainty {
 		opens   = opensWithDate(text)
 	)
 	switch {
+	case verb && opens && nameless.MatchString(text):
+		return likely
 	case closed && verb && (address && (dated || timed || colon && hasName(text)) || dated && timed && (opens || hasName(text))):
 		return certain
 	case colon && opens && dated && timed && endsInAddress.MatchString(text):

@@ -27,7 +27,7 @@ var (
 	plainForms = strings.NewReplacer("*", "", "&lt;", "<", "&gt;", ">", "：", ":", "，", ", ", "’", "'", "＜", "<", "＞", ">")
 	// runOn and runIn match the attributions that some clients join to the history after them or to the reply before.
 	runOn = regexp.MustCompile(`^(\s*On .{0,60}\d:\d\d.{0,160}@.{0,100}> ?wrote:)\s*(\S.*)$`)
-	runIn = regexp.MustCompile(`^(.*[^\s>-])\s*(On (?:[A-Z][a-z]+,? ){1,2}\d.{0,40}\d:\d\d.{0,160} wrote:\s*)$`)
+	runIn = regexp.MustCompile(`^(.*[^\s>-])\s*(?:--- )?(On (?:[A-Z][a-z]+,? ){1,2}\d.{0,40}\d:\d\d.{0,160} wrote:\s*)$`)
 	// runInTitle matches a title that is joined to the text around it.
 	runInTitle = regexp.MustCompile(`^(.*?)(-{4,}[^-]{3,60}-{4,})(.*)$`)
 )

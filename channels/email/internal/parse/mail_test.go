@@ -260,6 +260,12 @@ func FuzzHeaderFields(f *testing.F) {
 	})
 }
 
+func TestShiftedKorean(t *testing.T) {
+	if got := decodeText([]byte("\x1b$)C\x0e>H3g\x0f Ada"), "iso-2022-kr"); got != "안녕 Ada" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func FuzzDecodeText(f *testing.F) {
 	for _, label := range []string{"", "utf-16", "utf-7", "hz-gb-2312", "gbk", "iso-2022-kr"} {
 		f.Add([]byte("caf\xe9 \xff\xfe\xc4\xc1 \n> a \nb"), label)

@@ -20,27 +20,25 @@ type passage struct {
 }
 
 var (
-	// answersWithin matches a person saying that they wrote inside the history.
-	answersWithin = regexp.MustCompile(`(?i)\b(?:(?:answers?|comments?|responses?|repl(?:y|ies)|notes|answered|replied)\b[^.\n]{0,30}` +
-		`\b(?:in-?line|below|in (?:red|blue|green|bold|caps))|see in-?line|in-?line below|antworten (?:\pL+ ){0,3}(?:unten|im text|in rot)|` +
-		`réponses? (?:\pL+ ){0,3}(?:ci-dessous|dans le texte|en rouge)|respuestas? (?:\pL+ ){0,3}(?:abajo|entre líneas|en rojo)|` +
-		`respostas? (?:\pL+ ){0,3}abaixo|risposte (?:\pL+ ){0,3}sotto|antwoorden (?:\pL+ ){0,3}hieronder)|ответы ниже|インラインで|回复如下`)
 	// footerStart matches the first line of what a client or a list adds below the history.
 	footerStart = regexp.MustCompile(`(?i)^(?:--|[-_=—]{3,}|(?:sent (?:from|with|via)|get outlook for) .{0,60})$`)
+	// comparison matches a line on which ">" means "more than", or is an interpreter's prompt.
+	comparison = regexp.MustCompile(`^>(?:=|>> \S| ?\p{Sc}?\d)`)
 )
 
 // NewText returns what the sender added to a conversation that the reader has already seen: the text without the
 // quoted history and its attribution. Answers between quotes stay with the lines that they answer, and a forward
 // stays whole. In doubt, text is kept. History that is kept always begins with ">", however the client marked it.
 func (m *Mail) NewText() string {
-	if prefix, _, ok := strings.Cut(plainForms.Replace(m.Subject), ":"); ok && forwardPrefixes[strings.ToLower(strings.Trim(prefix, "[ "))] {
+	if prefix, _, ok := strings.Cut(plainForms.Replace(untagged(m.Subject)), ":"); ok && forwardPrefixes[strings.ToLower(strings.Trim(prefix, "[ "))] {
 		return m.Text
 	}
-	passages := splitPassages(splitLines(strings.TrimSuffix(m.Text, m.attached)))
+	lines := splitLines(strings.TrimSuffix(m.Text, m.attached))
+	passages := splitPassages(lines, m.pastedEnd(lines))
 	history := slices.IndexFunc(passages, func(p passage) bool { return p.sure >= likely })
 	// With no words of their own, or with these, the person has probably typed into the history.
 	silent := !slices.ContainsFunc(passages, isAnswer) && history <= 0 && len(m.Files) == 0 && m.attached == ""
-	pointsBelow := len(passages) > 0 && !passages[0].quoted && refersToHistory(passages[0].lines)
+	typedInto := silent || pointsBelow(passages, history) || history >= 0 && m.signedWithin(passages[history].lines)
 	inline := isInline(passages[max(history, 0):])
 
 	var kept []string
@@ -54,7 +52,7 @@ func (m *Mail) NewText() string {
 		case answered && inline:
 			lines = lastLines(lines, maxContext)
 		case answered && isQuestion(lines) && (i == 0 || isGreeting(passages[i-1])):
-		case inline || !silent && !pointsBelow:
+		case inline || !typedInto:
 			continue
 		}
 		kept = append(kept, joinLines(lines))
@@ -63,7 +61,8 @@ func (m *Mail) NewText() string {
 }
 
 // splitPassages reads from the top, because whatever comes first, a forward or unmarked history, holds all the rest.
-func splitPassages(lines []line) []passage {
+// The lines before from are the person's own, whatever they look like.
+func splitPassages(lines []line, from int) []passage {
 	var passages []passage
 	own := 0 // where the person's current passage starts
 	add := func(at int, quote passage) {
@@ -75,7 +74,7 @@ func splitPassages(lines []line) []passage {
 			passages = append(passages, quote)
 		}
 	}
-	for i := 0; i < len(lines) && !isForward(lines[i]); {
+	for i := from; i < len(lines) && !isForward(lines[i]); {
 		if lines[i].blank() || lines[i].code {
 			i++
 			continue
@@ -159,6 +158,8 @@ func isOwnQuote(passages []passage, i, history int) bool {
 		return i < history
 	case passages[i].sure == possible:
 		return false
+	case len(passages[i].lines) == 1 && comparison.MatchString(passages[i].lines[0].text):
+		return true
 	}
 	return i+1 < len(passages) && isAnswer(passages[i+1]) || i > 0 && endsInColon(passages[i-1].lines)
 }
@@ -185,12 +186,6 @@ func isGreeting(p passage) bool {
 func isQuestion(quote []line) bool {
 	quote = lastLines(quote, maxQuestion+1)
 	return len(quote) > 0 && len(quote) <= maxQuestion && strings.ContainsAny(quote[len(quote)-1].plain, "?？؟")
-}
-
-// refersToHistory looks at short texts only: a long one that says "my answers are below" has them itself.
-func refersToHistory(lines []line) bool {
-	text := joinLines(lines)
-	return endsInColon(lines) || len(text) < 600 && answersWithin.MatchString(text)
 }
 
 func endsInColon(lines []line) bool {

@@ -50,21 +50,24 @@ var certainAttributions = map[string]string{
 	"Hebrew":            "\u202bבתאריך יום ג׳, 3 במרץ 2026 ב-9:14 מאת \u202aAgent\u202c\u200f <\u202aagent@example.com\u202c\u200f>:\u202c",
 	"Arabic":            "\u202bفي الثلاثاء، ٣ مارس ٢٠٢٦ في ٩:١٤ ص تمت كتابة ما يلي بواسطة Agent <agent@example.com>:\u202c",
 
-	"Outlook":           "________________________________\nFrom: Agent <agent@example.com>\nSent: Tuesday, March 3, 2026 9:14 AM\nTo: Ada <ada@example.org>;\n Bo <bo@example.org>\nCc: Cy\nSubject: Re: Lunch",
-	"Outlook, no at":    "From: Agent\nSent: 03 March 2026 09:14\nTo: Ada\nSubject: Lunch",
-	"Outlook, spaced":   "*From:* Agent <agent@example.com>\n\n*Sent:* 3 March 2026 09:14\n\n*To:* Ada\n\n*Subject:* Lunch",
-	"Outlook, one line": "-----Original Message----- From: Agent Sent: Tuesday, March 3, 2026 9:14 AM To: Ada Subject: Lunch",
-	"Outlook German":    "-----Ursprüngliche Nachricht-----\nVon: Agent <agent@example.com>\nGesendet: Dienstag, 3. März 2026 09:14\nAn: Ada\nBetreff: Essen",
-	"Outlook Japanese":  "差出人: Agent <agent@example.com>\n送信日時: 2026年3月3日 9:14\n宛先: Ada\n件名: 昼食",
-	"Outlook Korean":    "보낸 사람: Agent <agent@example.com>\n보낸 날짜: 2026년 3월 3일 화요일 오전 9:14\n받는 사람: Ada\n제목: 점심",
-	"unlisted language": "________________\nOddi wrth: Agent <agent@example.com>\nAnfonwyd: 3 Mawrth 2026 09:14\nAt: Ada\nPwnc: Cinio",
-	"unlisted title":    "----- Neges Wreiddiol -----\nFrom: Agent <agent@example.com>\nTo: Ada",
-	"GMX":               "Gesendet: Dienstag, 03. März 2026 um 09:14 Uhr\nVon: \"Agent\" <agent@example.com>\nAn: ada@example.org\nBetreff: Essen",
-	"Samsung":           "-------- Original message --------From: Agent <agent@example.com> Date: 3/3/26 9:14 AM (GMT+01:00) To: Ada Subject: Lunch",
-	"QQ":                "------------------ 原始邮件 ------------------\n发件人: \"Agent\" <agent@example.com>;\n发送时间: 2026年3月3日(星期二) 上午9:14\n主　题: 午饭",
-	"NetEase table":     "---- 回复的原邮件 ----\n| 发件人 | Agent<agent@example.com> |\n| 日期 | 2026年03月03日 09:14 |",
-	"Naver":             "-----Original Message-----\nFrom: \"Agent\"<agent@example.com>\nTo: <ada@example.org>;\nCc:\nSent: 2026-03-03 (화) 09:14:02 (GMT+09:00)\nSubject: 점심",
-	"old Lotus":         "Agent <agent@example.com>\n03/03/2026 09:14 AM\n\nTo\nada@example.org\ncc\n\nSubject\nLunch",
+	"Outlook":              "________________________________\nFrom: Agent <agent@example.com>\nSent: Tuesday, March 3, 2026 9:14 AM\nTo: Ada <ada@example.org>;\n Bo <bo@example.org>\nCc: Cy\nSubject: Re: Lunch",
+	"Outlook, no at":       "From: Agent\nSent: 03 March 2026 09:14\nTo: Ada\nSubject: Lunch",
+	"Outlook, spaced":      "*From:* Agent <agent@example.com>\n\n*Sent:* 3 March 2026 09:14\n\n*To:* Ada\n\n*Subject:* Lunch",
+	"Outlook, one line":    "-----Original Message----- From: Agent Sent: Tuesday, March 3, 2026 9:14 AM To: Ada Subject: Lunch",
+	"Outlook German":       "-----Ursprüngliche Nachricht-----\nVon: Agent <agent@example.com>\nGesendet: Dienstag, 3. März 2026 09:14\nAn: Ada\nBetreff: Essen",
+	"Outlook Japanese":     "差出人: Agent <agent@example.com>\n送信日時: 2026年3月3日 9:14\n宛先: Ada\n件名: 昼食",
+	"Outlook Korean":       "보낸 사람: Agent <agent@example.com>\n보낸 날짜: 2026년 3월 3일 화요일 오전 9:14\n받는 사람: Ada\n제목: 점심",
+	"unlisted language":    "________________\nOddi wrth: Agent <agent@example.com>\nAnfonwyd: 3 Mawrth 2026 09:14\nAt: Ada\nPwnc: Cinio",
+	"unlisted label":       "Nuo: Agent <agent@example.com>\nIšsiųsta: 2026 m. kovo 3 d. 09:14\nKam: Ada\nTema: Pietūs",
+	"no date":              "Subject: Lunch\nFrom: agent@example.com\nTo: ada@example.org",
+	"a name in lower case": "On Tue, Mar 3, 2026 at 9:14 AM, agent wrote:",
+	"unlisted title":       "----- Neges Wreiddiol -----\nFrom: Agent <agent@example.com>\nTo: Ada",
+	"GMX":                  "Gesendet: Dienstag, 03. März 2026 um 09:14 Uhr\nVon: \"Agent\" <agent@example.com>\nAn: ada@example.org\nBetreff: Essen",
+	"Samsung":              "-------- Original message --------From: Agent <agent@example.com> Date: 3/3/26 9:14 AM (GMT+01:00) To: Ada Subject: Lunch",
+	"QQ":                   "------------------ 原始邮件 ------------------\n发件人: \"Agent\" <agent@example.com>;\n发送时间: 2026年3月3日(星期二) 上午9:14\n主　题: 午饭",
+	"NetEase table":        "---- 回复的原邮件 ----\n| 发件人 | Agent<agent@example.com> |\n| 日期 | 2026年03月03日 09:14 |",
+	"Naver":                "-----Original Message-----\nFrom: \"Agent\"<agent@example.com>\nTo: <ada@example.org>;\nCc:\nSent: 2026-03-03 (화) 09:14:02 (GMT+09:00)\nSubject: 점심",
+	"old Lotus":            "Agent <agent@example.com>\n03/03/2026 09:14 AM\n\nTo\nada@example.org\ncc\n\nSubject\nLunch",
 }
 
 // Attributions that count only above marked lines.
@@ -109,6 +112,8 @@ var keptWhole = map[string]string{
 	"a sentence with On":     "On Monday I wrote to Bo.\nOn 3 March 2026 at 09:14 he wrote back.\n\nWhat now?",
 	"somebody's words":       "On 3 March 2026 the customer wrote:\n\nIt is broken.",
 	"a journey":              "Book this.\n\nFrom: London\nTo: Paris\nDate: 3 March 2026 09:14\n\nThanks",
+	"a timed report":         "Hold it.\n\nOn 3 March 2026 at 09:14, our lawyer wrote:\n\nthat we must not pay.",
+	"a meeting":              "Book it.\n\nFrom: 10:00\nTo: 11:00\nDate: 3 March 2026\nSubject: Budget\n\nInvite Bo.",
 	"a form":                 "New lead\n\nName: Bo\nEmail: bo@example.org\nDate: 2026-03-03 09:14\nPhone: 12345\n\nCall him.",
 	"a log":                  "See:\n2026-03-03 09:14:02 login failed for <bo@example.org>\n2026-03-03 09:14:09 retry\nWhy?",
 	"rules and dashes":       "One\n\n-----\n\nTwo\n-- three\n\n--\nAda",
@@ -157,9 +162,16 @@ func TestNewText(t *testing.T) {
 			"My answers are below in red.\n\n" + outlook + "When? Noon",
 			"My answers are below in red.\n\n> When? Noon",
 		},
-		"nothing but history":      {outlook + "approve K7", "> approve K7"},
-		"forward within history":   {"Yes\n\n" + outlook + "---- Forwarded message ----\nOld", "Yes"},
-		"history past a long text": {"Yes\n\n" + wrote + strings.Repeat("> old\n", maxLines+5), "Yes"},
+		"see below, above a long signature": {
+			"See below.\nRegards,\n" + strings.Repeat("Legal. ", 100) + "Ada\n\n" + outlook + "When? Noon",
+			"See below.\nRegards,\n" + strings.Repeat("Legal. ", 100) + "Ada\n\n> When? Noon",
+		},
+		"a colon before their own quote": {"It says:\n\n> No soup\n\n" + wrote + "> Soup?", "It says:\n\n> No soup"},
+		"more than":                      {"List orders\n> 500 EUR", "List orders\n\n> 500 EUR"},
+		"a prompt":                       {"Why does this fail?\n\n>>> import soup", "Why does this fail?\n\n>>> import soup"},
+		"nothing but history":            {outlook + "approve K7", "> approve K7"},
+		"forward within history":         {"Yes\n\n" + outlook + "---- Forwarded message ----\nOld", "Yes"},
+		"history past a long text":       {"Yes\n\n" + wrote + strings.Repeat("> old\n", maxLines+5), "Yes"},
 	} {
 		if got := newText(c.text); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -169,7 +181,10 @@ func TestNewText(t *testing.T) {
 
 func TestNewTextKeepsAForwardThatOnlyItsSubjectMarks(t *testing.T) {
 	text := "FYI\n\n" + certainAttributions["Outlook"] + "\n\nFound them."
-	for subject, want := range map[string]string{"FW: Keys": text, "WG: Keys": text, "转发：Keys": text, "Re: FW: Keys": "FYI"} {
+	for subject, want := range map[string]string{
+		"FW: Keys": text, "WG: Keys": text, "转发：Keys": text, "Re: FW: Keys": "FYI",
+		"[EXT] FW: Keys": text, "EXTERNAL: Fwd: Keys": text, "[Fwd: Keys]": text, "[EXT] Re: Keys": "FYI",
+	} {
 		if got := (&Mail{Subject: subject, Text: text}).NewText(); got != want {
 			t.Errorf("%s: got %q, want %q", subject, got, want)
 		}

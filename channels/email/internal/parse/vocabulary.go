@@ -16,7 +16,7 @@ var (
 	dateOpeners = words(`on at le am el em il op den på dne dňa dnia w in a în pe στις vào pada noong в у 在 於 于 في در בתאריך ב เมื่อ`)
 
 	originalTitles = phrases(`original message, original mail, original email, original, reply message, replied message, ursprüngliche nachricht,
-		original-nachricht, originalnachricht, message d'origine, message original, mail original, e-mail d'origine, mensaje original,
+		original-nachricht, originalnachricht, antwort nachricht, message d'origine, message original, mail original, e-mail d'origine, mensaje original,
 		mensagem original, messaggio originale, oorspronkelijk bericht, origineel bericht, ursprungligt meddelande, originalmeddelande,
 		oprindelig meddelelse, opprinnelig melding, alkuperäinen viesti, oryginalna wiadomość, wiadomość oryginalna, původní zpráva,
 		původní e-mail, pôvodná správa, eredeti üzenet, mesaj original, orijinal mesaj, özgün ileti, αρχικό μήνυμα, исходное сообщение,
