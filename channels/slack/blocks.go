@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -65,15 +66,17 @@ func cardLayout(part thread.Message, id thread.Ref) (string, []slackapi.Block) {
 	if editable(card.Arguments) != "" {
 		buttons = append(buttons, button(actionEdit, "Edit…", id))
 	}
-	return fit(title, maxText), append(blocks, slackapi.NewActionBlock(decisionBlock(card), buttons...))
+	return fit(title, maxText), append(blocks, slackapi.NewActionBlock(stamp(part), buttons...))
 }
 
-const decisionPrefix = "decision:"
-
-// decisionBlock names a card's buttons after its deadline. A thread that is erased starts again with the same id and
-// seqs, and this is what tells a card that it left on screen from a new one with the same reference.
-func decisionBlock(card *thread.Card) string {
-	return decisionPrefix + strconv.FormatInt(card.Expires.UnixMilli(), 10)
+// stamp names the blocks that hold a message's buttons. A thread that is erased starts again with the same id and
+// seqs, and this is what tells a card or a question that it left on screen from a new one with the same reference.
+func stamp(message thread.Message) string {
+	if message.Card != nil {
+		return "decision:" + strconv.FormatInt(message.Card.Expires.UnixMilli(), 10)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q", message.Text, message.Choices))
+	return fmt.Sprintf("choices:%x", sum[:8])
 }
 
 func choiceBlocks(part thread.Message, id thread.Ref) []slackapi.Block {
@@ -87,7 +90,7 @@ func choiceBlocks(part thread.Message, id thread.Ref) []slackapi.Block {
 	}
 	blocks := []slackapi.Block{section(part.Text)}
 	for row := range slices.Chunk(buttons, maxRowButtons) {
-		blocks = append(blocks, slackapi.NewActionBlock("choices"+strconv.Itoa(len(blocks)), row...))
+		blocks = append(blocks, slackapi.NewActionBlock(stamp(part)+" "+strconv.Itoa(len(blocks)), row...))
 	}
 	return blocks
 }

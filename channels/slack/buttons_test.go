@@ -166,3 +166,35 @@ func TestClickThatIsNotStored(t *testing.T) {
 	}
 	w.last(1)
 }
+
+// After an erasure, a message on screen has the reference of whatever its thread queues next under that seq.
+func TestButtonsOfAnErasedThread(t *testing.T) {
+	later := deploy(`{}`)
+	later.Card.Expires = later.Card.Expires.Add(time.Second)
+	question := thread.Message{Text: "Lunch?", Choices: []string{"Yes", "No"}}
+	for name, c := range map[string]struct {
+		old, now thread.Message
+		label    string
+	}{
+		"another question":       {question, thread.Message{Text: "Delete it?", Choices: question.Choices}, "Yes"},
+		"other choices":          {question, thread.Message{Text: question.Text, Choices: []string{"No", "Yes"}}, "Yes"},
+		"a card for a question":  {question, later, "Yes"},
+		"a question for a card":  {deploy(`{}`), question, "Approve"},
+		"another card":           {deploy(`{}`), later, "Approve"},
+		"nothing to be answered": {question, thread.Message{Text: "Hello"}, "Yes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := start(t)
+			out, _ := w.send(w.mentioned(), c.now)
+			out.Message = c.old
+			id, err := w.adapter.Send(t.Context(), out)
+			w.must(err)
+			w.must(w.slack.Click(t.Context(), sam, strings.TrimPrefix(id, general+":"), c.label))
+			all := w.slack.Snapshot().Messages
+			if told := all[len(all)-1]; told.OnlyFor != sam || told.Shown != requestGone {
+				t.Errorf("the click was answered with %+v", told)
+			}
+			w.last(1)
+		})
+	}
+}

@@ -116,8 +116,8 @@ func FuzzDeliveries(f *testing.F) {
 	}
 	ref := thread.Ref{Thread: conversation(general, "").ID(), Seq: 1}.String()
 	f.Add(`{"event":` + directMessage("1.1", "hi <@U0SAM>") + `}`)
-	f.Add(`{"type":"block_actions","user":{"id":"U1"},"actions":[{"action_id":"choose:7","value":"` + ref + `"}]}`)
-	f.Add(`{"type":"view_submission","user":{"id":"U1"},"view":{"callback_id":"edit_arguments","private_metadata":"` + ref + `"}}`)
+	f.Add(`{"type":"block_actions","user":{"id":"U1"},"actions":[{"action_id":"choose:7","block_id":"` + stamp(deploy(`{}`)) + `","value":"` + ref + `"}]}`)
+	f.Add(`{"type":"view_submission","user":{"id":"U1"},"view":{"callback_id":"edit_arguments","private_metadata":"` + ref + " " + stamp(deploy(`{}`)) + `"}}`)
 	f.Add(`command=/agent&text=new&user_id=U1&trigger_id=1`)
 	slack := startSlack(f, fakeslack.Options{Quiet: true})
 	a := offline(f, slack.Config().APIURL)

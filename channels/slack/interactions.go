@@ -20,6 +20,8 @@ const (
 	actionEdit    = "edit_arguments"
 )
 
+const foreignButton = "the button is not one of the gateway's"
+
 // interaction is a click or a submitted modal.
 type interaction struct {
 	Type    string `json:"type"`
@@ -38,9 +40,6 @@ type interaction struct {
 		Block string `json:"block_id"`
 		Value string `json:"value"`
 		TS    string `json:"action_ts"`
-		Label struct {
-			Text string `json:"text"`
-		} `json:"text"`
 	} `json:"actions"`
 	View submittedView `json:"view"`
 }
@@ -59,46 +58,50 @@ func (i *interaction) handle(ctx context.Context, a *adapter) (*answer, error) {
 	return nil, nil
 }
 
+// onScreen returns the message that a button or a modal was made for, or nil if its thread no longer has it.
+func (a *adapter) onScreen(ctx context.Context, ref thread.Ref, stamped string) (*thread.Message, error) {
+	message, err := a.host.Queued(ctx, ref)
+	if errors.Is(err, channels.ErrNotFound) || err == nil && stamp(message) != stamped {
+		return nil, nil
+	}
+	return &message, err
+}
+
 func (a *adapter) clicked(ctx context.Context, i *interaction) error {
 	button := i.Actions[0]
-	ref, badRef := thread.ParseRef(button.Value)
-	if badRef == nil && strings.HasPrefix(button.Block, decisionPrefix) {
-		card, err := a.card(ctx, ref)
-		if err != nil {
-			return err
-		}
-		if card != nil && decisionBlock(card) != button.Block {
-			a.cardGone(ctx, i)
-			return nil
-		}
+	ref, err := thread.ParseRef(button.Value)
+	if err != nil {
+		a.host.Ignore(ctx, i.User.ID, foreignButton)
+		return nil
+	}
+	stamped, _, _ := strings.Cut(button.Block, " ")
+	asked, err := a.onScreen(ctx, ref, stamped)
+	if err != nil {
+		return err
+	}
+	if asked == nil {
+		a.host.Ignore(ctx, i.User.ID, "the button's message no longer exists")
+		a.tellClicker(ctx, i, requestGone)
+		return nil
 	}
 	number, isChoice := strings.CutPrefix(button.ID, actionChoose)
 	choice, badNumber := strconv.Atoi(number)
+	isCard := asked.Card != nil
 	message := thread.HumanMessage{Route: map[string]string{routeChannel: i.Container.Channel, routeTS: i.Container.TS}}
 	switch {
-	case badRef != nil:
-	case button.ID == actionExplain, button.ID == actionEdit:
-		return a.openModal(ctx, i, button.ID, ref)
-	case button.ID == actionApprove:
+	case isCard && (button.ID == actionExplain || button.ID == actionEdit):
+		return a.openModal(ctx, i, button.ID, ref, *asked)
+	case isCard && button.ID == actionApprove:
 		message.Press = &thread.Press{Action: thread.ActionApprove}
-	case button.ID == actionDeny:
+	case isCard && button.ID == actionDeny:
 		message.Press = &thread.Press{Action: thread.ActionDeny}
-	case isChoice && badNumber == nil && choice >= 0:
-		// The label on the button may have been shortened.
-		asked, err := a.host.Queued(ctx, ref)
-		if err != nil && !errors.Is(err, channels.ErrNotFound) {
-			return err
-		}
-		message.Press, message.Text = &thread.Press{Action: thread.ActionChoose, Choice: choice}, unescape(button.Label.Text)
-		if choice < len(asked.Choices) {
-			message.Text = asked.Choices[choice]
-		}
-	}
-	if message.Press == nil {
-		a.host.Ignore(ctx, i.User.ID, "the button is not one of the gateway's")
+	case isChoice && badNumber == nil && choice >= 0 && choice < len(asked.Choices):
+		message.Press, message.Text = &thread.Press{Action: thread.ActionChoose, Choice: choice}, asked.Choices[choice]
+	default:
+		a.host.Ignore(ctx, i.User.ID, foreignButton)
 		return nil
 	}
-	err := a.press(ctx, i, ref, "click:"+i.User.ID+":"+button.TS, message)
+	err = a.press(ctx, i, ref, "click:"+i.User.ID+":"+button.TS, message)
 	if isRefusal(err) {
 		a.tellClicker(ctx, i, "That didn't count: you aren't allowed to answer this, or it no longer exists.")
 	}

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"reflect"
 	"strings"
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/internal/legible"
 	"github.com/gateway/gateway/thread"
 )
@@ -23,7 +21,7 @@ const requestGone = "This request no longer exists."
 type submittedView struct {
 	ID   string `json:"id"`
 	Kind string `json:"callback_id"`
-	// Card is the id of the message whose button opened the modal.
+	// Card is the id and the stamp of the message whose button opened the modal.
 	Card  string `json:"private_metadata"`
 	State struct {
 		Values map[string]map[string]struct {
@@ -32,30 +30,9 @@ type submittedView struct {
 	} `json:"state"`
 }
 
-// card returns nil if there is no such card.
-func (a *adapter) card(ctx context.Context, ref thread.Ref) (*thread.Card, error) {
-	message, err := a.host.Queued(ctx, ref)
-	if errors.Is(err, channels.ErrNotFound) {
-		return nil, nil
-	}
-	return message.Card, err
-}
-
-func (a *adapter) cardGone(ctx context.Context, i *interaction) {
-	a.host.Ignore(ctx, i.User.ID, "the button's card no longer exists")
-	a.tellClicker(ctx, i, requestGone)
-}
-
 // openModal shows nothing that the card doesn't, so it needn't know whether the person may decide.
-func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, ref thread.Ref) error {
-	card, err := a.card(ctx, ref)
-	if err != nil {
-		return err
-	}
-	if card == nil {
-		a.cardGone(ctx, i)
-		return nil
-	}
+func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, ref thread.Ref, request thread.Message) error {
+	card := request.Card
 	input := slackapi.NewPlainTextInputBlockElement(nil, modalField)
 	input.Multiline, input.MaxLength = true, maxText
 	title, label, submit, hint := "Deny with a reason", "Reason", "Deny", "The agent reads this."
@@ -63,8 +40,8 @@ func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, re
 		title, label, submit, hint = "Edit and approve", "Arguments, as JSON", "Approve", "A change resets earlier approvals."
 		input.InitialValue = editable(card.Arguments)
 	}
-	_, err = a.api.OpenViewContext(ctx, i.Trigger, slackapi.ModalViewRequest{
-		Type: slackapi.VTModal, CallbackID: kind, PrivateMetadata: ref.String(),
+	_, err := a.api.OpenViewContext(ctx, i.Trigger, slackapi.ModalViewRequest{
+		Type: slackapi.VTModal, CallbackID: kind, PrivateMetadata: ref.String() + " " + stamp(request),
 		Title: plain(title, maxText), Submit: plain(submit, maxText), Close: plain("Cancel", maxText),
 		Blocks: slackapi.Blocks{BlockSet: []slackapi.Block{
 			slackapi.NewSectionBlock(plain("Tool: "+legible.Text(card.Tool), maxText), nil, nil),
@@ -78,27 +55,29 @@ func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, re
 }
 
 func (a *adapter) submitted(ctx context.Context, i *interaction) (*answer, error) {
-	ref, badRef := thread.ParseRef(i.View.Card)
-	typed := strings.TrimSpace(i.View.State.Values[modalField][modalField].Value)
-	var message thread.HumanMessage
-	switch {
-	case badRef == nil && i.View.Kind == actionExplain:
-		message = thread.HumanMessage{Text: typed, Press: &thread.Press{Action: thread.ActionDeny}}
-	case badRef == nil && i.View.Kind == actionEdit:
-		card, err := a.card(ctx, ref)
-		if err != nil {
-			return nil, err
-		}
-		edit, problem := a.checkEdit(card, typed)
-		if problem != "" {
-			return modalError(problem), nil
-		}
-		message.Press = &thread.Press{Action: thread.ActionApprove, Arguments: edit}
-	default:
+	id, stamped, _ := strings.Cut(i.View.Card, " ")
+	ref, badRef := thread.ParseRef(id)
+	if badRef != nil || i.View.Kind != actionExplain && i.View.Kind != actionEdit {
 		a.host.Ignore(ctx, i.User.ID, "the modal is not one of the gateway's")
 		return nil, nil
 	}
-	err := a.press(ctx, i, ref, "modal:"+i.View.ID, message)
+	request, err := a.onScreen(ctx, ref, stamped)
+	if err != nil {
+		return nil, err
+	}
+	if request == nil || request.Card == nil {
+		return modalError(requestGone), nil
+	}
+	typed := strings.TrimSpace(i.View.State.Values[modalField][modalField].Value)
+	message := thread.HumanMessage{Text: typed, Press: &thread.Press{Action: thread.ActionDeny}}
+	if i.View.Kind == actionEdit {
+		edit, problem := a.checkEdit(request.Card, typed)
+		if problem != "" {
+			return modalError(problem), nil
+		}
+		message = thread.HumanMessage{Press: &thread.Press{Action: thread.ActionApprove, Arguments: edit}}
+	}
+	err = a.press(ctx, i, ref, "modal:"+i.View.ID, message)
 	if isRefusal(err) {
 		return modalError("You aren't allowed to decide this, or it no longer exists."), nil
 	}
@@ -107,9 +86,6 @@ func (a *adapter) submitted(ctx context.Context, i *interaction) (*answer, error
 
 // checkEdit returns the edited arguments, or none if they are as they were, so that earlier votes stand.
 func (a *adapter) checkEdit(card *thread.Card, typed string) (edit json.RawMessage, problem string) {
-	if card == nil {
-		return nil, requestGone
-	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, []byte(typed)); err != nil {
 		if strings.ContainsAny(typed, "“”") {
