@@ -84,7 +84,9 @@ func (l *loader) checkPrompt(key string, a *Agent) {
 		if err != nil {
 			l.fail(at, "%v", err)
 		}
-		a.Prompt = strings.TrimSpace(text)
+		if a.Prompt = strings.TrimSpace(text); a.Prompt == "" && err == nil {
+			l.fail(at, "%s is empty; write the prompt in it, or remove prompt_file", a.PromptFile)
+		}
 	}
 	tree := parse.New("prompt")
 	tree.Mode = parse.SkipFuncCheck // the agent knows which functions there are

@@ -188,6 +188,25 @@ func TestAnotherDotenvOrNone(t *testing.T) {
 	}
 }
 
+func TestDotenvNamesInAnyCase(t *testing.T) {
+	lookup, err := Environment(filepath.Dir(writeFiles(t, map[string]string{".env": "test_a=lower\ntest_b=lower\nTEST_B=exact"})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"TEST_A": "lower", "TEST_B": "exact", "TEST_C": ""} {
+		got, ok := lookup(name)
+		equal(t, got, want)
+		equal(t, ok, want != "")
+	}
+}
+
+func TestAnEmptyPromptFileIsRefused(t *testing.T) {
+	_, err := Load(writeFiles(t, map[string]string{"gateway.yaml": "agents: {a: {prompt_file: p.md}}", "p.md": "\uFEFF\r\n"}))
+	if err == nil || !strings.Contains(err.Error(), "p.md is empty") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestDotenv(t *testing.T) {
 	values, err := parseDotenv(".env", `# a comment
 A=pa$$W0RD#1

@@ -76,7 +76,7 @@ func parseTree(name string, data []byte) (*node, error) {
 	}
 	file, err := parser.ParseBytes([]byte(text+"\n"), 0) // the parser drops some last words that no line end follows
 	if err != nil {
-		return nil, syntaxError(name, text, err)
+		return nil, SyntaxError(name, text, err)
 	}
 	b := treeBuilder{name: name, anchors: map[string]*node{}}
 	root := &node{}
@@ -102,8 +102,9 @@ var (
 	barePattern  = regexp.MustCompile(`[\[ ,]\*@`)
 )
 
-// syntaxError leaves out the excerpt that the parser would print, which may hold a secret.
-func syntaxError(name, text string, err error) error {
+// SyntaxError explains an error of the YAML parser, and how to mend it. It leaves out the excerpt that the parser
+// would print, which may hold a secret.
+func SyntaxError(name, text string, err error) error {
 	var syntax yaml.Error
 	if !errors.As(err, &syntax) || syntax.GetToken() == nil {
 		return fmt.Errorf("%s: this is not valid YAML", name)

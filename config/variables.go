@@ -37,8 +37,12 @@ func Environment(dir string) (func(string) (string, bool), error) {
 		if value, ok := os.LookupEnv(name); ok || os.Getenv(name+fileSuffix) != "" {
 			return value, ok
 		}
-		value, ok := values[name]
-		return value, ok
+		if value, ok := values[name]; ok {
+			return value, true
+		}
+		// Otherwise openai_base_url would be passed over in silence, and the default used.
+		spelling, ok := match(name, keys(values))
+		return values[spelling], ok
 	}, nil
 }
 

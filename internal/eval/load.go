@@ -90,7 +90,7 @@ func parse(path, document string) (*Case, error) {
 	c := &Case{File: path, lines: map[string]int{}}
 	file, err := parser.ParseBytes([]byte(document), 0)
 	if err != nil {
-		return nil, c.locate(err, "not valid YAML: ")
+		return nil, config.SyntaxError(path, document, err)
 	}
 	if len(file.Docs) == 0 || file.Docs[0].Body == nil {
 		return nil, nil
@@ -99,7 +99,7 @@ func parse(path, document string) (*Case, error) {
 	c.lines[""] = body.GetToken().Position.Line
 	c.index("", body)
 	if err := yaml.NodeToValue(body, c, yaml.Strict()); err != nil {
-		return nil, c.locate(err, "")
+		return nil, c.locate(err)
 	}
 	c.Via = strings.ToLower(c.Via)
 	return c, c.prepare()
@@ -108,15 +108,12 @@ func parse(path, document string) (*Case, error) {
 var yamlWords = strings.NewReplacer("unknown field", "unknown key", "sequence", "a list", "mapping", "a map", "string was", "text was")
 
 // locate gives an error of the YAML library the form that editors know.
-func (c *Case) locate(err error, kind string) error {
+func (c *Case) locate(err error) error {
 	located, ok := errors.AsType[yaml.Error](err)
 	if !ok || located.GetToken() == nil {
 		return fmt.Errorf("%s:%d: %w", c.File, max(c.lines[""], 1), err)
 	}
-	at, message := located.GetToken(), located.GetMessage()
-	if kind == "" {
-		message = yamlWords.Replace(message)
-	}
+	at, message := located.GetToken(), yamlWords.Replace(located.GetMessage())
 	if errors.As(err, new(*yaml.UnknownFieldError)) {
 		for key, line := range c.lines {
 			if parent, found := strings.CutSuffix("."+key, "."+at.Value); found && line == at.Position.Line {
@@ -124,7 +121,7 @@ func (c *Case) locate(err error, kind string) error {
 			}
 		}
 	}
-	return fmt.Errorf("%s:%d: %s%s", c.File, at.Position.Line, kind, message)
+	return fmt.Errorf("%s:%d: %s", c.File, at.Position.Line, message)
 }
 
 // keysUnder says which keys a place takes.

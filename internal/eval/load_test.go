@@ -15,6 +15,7 @@ func TestBadCasesAreRefusedWithFileLineAndCause(t *testing.T) {
 	cfg := shopWith(t, "http://127.0.0.1:1/v1") // never asked
 	for text, want := range map[string]string{
 		"":                                           ":1: the file is empty",
+		start + "\tsay: again":                       ":3: not valid YAML (found character '\t' that cannot start any token); indent with spaces",
 		start + "   expect: [":                       ":3: not valid YAML",
 		start + "    say: again":                     ":3: not valid YAML",
 		"name: caf\xe9\n" + fine:                     ":1: the file's encoding is not UTF-8",

@@ -13,6 +13,7 @@ import (
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/vm"
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/parser"
 
 	"github.com/gateway/gateway/config"
 )
@@ -76,6 +77,9 @@ func LoadScript(path string) (*Script, error) {
 	text, err := config.ReadText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
+	}
+	if _, err := parser.ParseBytes([]byte(text), 0); err != nil {
+		return nil, config.SyntaxError(path, text, err)
 	}
 	s := &Script{tools: map[string]template{}}
 	if err := s.add("demo.yaml", text); err != nil {

@@ -87,6 +87,7 @@ tools:
 
 func TestMistakesInAScriptAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
+		"about:\u00a0Hi\nrules: []":                "no-break space",
 		"rule: []":                                 `unknown field "rule"`,
 		"rules: [{}, {match: '('}]":                "rule 2: error parsing regexp",
 		"rules: [{when: txet == ''}]":              "rule 1: unknown name txet",
