@@ -4,7 +4,6 @@
 //	go test ./internal/trial -v -timeout 1h -run Faults/single -messages 10000 -faults 100
 //	go test ./internal/trial -v -timeout 1h -run FailoverLosses -failovers 10
 //	go test ./internal/trial -timeout 1h -run '^$' -bench .  # figures for sizing a deployment
-//	go test ./internal/trial -v -args -h                     # the flags
 //
 // Everything runs on loopback, against the sandbox. docs/guarantees.md and docs/performance.md give the results.
 package trial
