@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/host"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -128,10 +129,10 @@ func waits(events []thread.Event) []Wait {
 		w := Wait{Seq: e.Seq, Since: e.At, Who: []string{}}
 		switch data := e.Data.(type) {
 		case *thread.ApprovalRequested:
-			w.Kind, w.Tool, w.Text, w.Deadline = "approval", data.Tool, clip(string(data.Arguments), 300), data.Deadline
+			w.Kind, w.Tool, w.Text, w.Deadline = "approval", data.Tool, display.Line(string(data.Arguments), 300), data.Deadline
 			w.Who = append(w.Who, data.By...)
 		case *thread.ContactStarted:
-			w.Kind, w.Text, w.Deadline = "question", clip(data.Message.Text, 300), data.Deadline
+			w.Kind, w.Text, w.Deadline = "question", display.Line(data.Message.Text, 300), data.Deadline
 			for _, r := range data.Recipients {
 				w.Who = append(w.Who, r.Name)
 			}
@@ -176,15 +177,15 @@ func troubles(events []thread.Event, view agent.View, now time.Time) []Trouble {
 				t.Retry = 0
 			}
 		}
-		t.Text, t.Reason = clip(t.Text, 160), clip(t.Reason, 300)
+		t.Text, t.Reason = display.Line(t.Text, 160), display.Line(t.Reason, 300)
 		all = append(all, t)
 	}
 	slices.Reverse(all)
 	if e, outage := modelOutage(events); outage != nil && view.Status == thread.StatusRunning {
-		all = append(all, Trouble{Seq: e.Seq, At: e.At, Kind: "model_failing", Text: clip(latest(view, events), 160), Reason: clip(outage.Reason, 300)})
+		all = append(all, Trouble{Seq: e.Seq, At: e.At, Kind: "model_failing", Text: display.Line(latest(view, events), 160), Reason: display.Line(outage.Reason, 300)})
 	}
 	if e, ended := cutShort(events); ended != nil && now.Sub(e.At) < troubleLasts {
-		all = append(all, Trouble{Seq: e.Seq, At: e.At, Kind: "run_ended", Text: clip(latest(view, events), 160), Reason: whyEnded(ended)})
+		all = append(all, Trouble{Seq: e.Seq, At: e.At, Kind: "run_ended", Text: display.Line(latest(view, events), 160), Reason: whyEnded(ended)})
 	}
 	return all
 }

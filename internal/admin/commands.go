@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -225,7 +226,9 @@ func command[T any](r *http.Request) (id thread.ID, body T, err error) {
 	return id, body, err
 }
 
-func (a api) operator(by string) string { return cmp.Or(clip(a.Scrub.Secrets(by), 80), "operator") }
+func (a api) operator(by string) string {
+	return cmp.Or(display.Line(a.Scrub.Secrets(by), 80), "operator")
+}
 
 // dedupeKey is empty for a request with no Idempotency-Key.
 func dedupeKey(r *http.Request, purpose string) string {

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -57,20 +56,4 @@ func Wording(channel string, m thread.Message) string {
 		return slackEntities.Replace(m.Text)
 	}
 	return m.Text
-}
-
-// clip makes one line of at most limit characters.
-func clip(text string, limit int) string {
-	var line strings.Builder
-	length := 0
-	for word := range strings.FieldsSeq(text) {
-		if length > 0 {
-			word = " " + word
-		}
-		line.WriteString(word)
-		if length += utf8.RuneCountInString(word); length > limit {
-			return string([]rune(line.String())[:limit-1]) + "…"
-		}
-	}
-	return line.String()
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -143,4 +144,4 @@ func whyHandled(h *thread.MessageHandled) string {
 }
 
 // cause fits a reason into a sentence.
-func cause(reason string) string { return strings.TrimSuffix(clip(reason, 300), ".") }
+func cause(reason string) string { return strings.TrimSuffix(display.Line(reason, 300), ".") }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -66,7 +67,7 @@ func (a api) read(ctx context.Context, id thread.ID) (Thread, error) {
 	view, now, end := a.Agents.View(id, events), time.Now(), events[len(events)-1]
 	t := Thread{
 		ID: id, Status: view.Status, Agent: view.Agent, Conversation: view.Opened.Conversation,
-		People: a.peopleIn(view.Opened, events), Latest: clip(latest(view, events), 160),
+		People: a.peopleIn(view.Opened, events), Latest: display.Line(latest(view, events), 160),
 		Waits: waits(view.Waits), Troubles: troubles(events, view, now), Seq: end.Seq, Updated: end.At,
 	}
 	t.Why = explain(t, events, view, now)

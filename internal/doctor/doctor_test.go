@@ -290,7 +290,7 @@ func TestASilentServerIsGivenUpOn(t *testing.T) {
 func TestAServersWordsCannotSteerTheTerminal(t *testing.T) {
 	var out strings.Builder
 	doctor.Report(&out, slices.Values([]diagnosis.Finding{{Check: "Model", Problem: "no\r\nok  \x1b[2Jfine", Fix: "Wait."}}))
-	if want := "FAIL  Model: no ok [2Jfine\n      Fix: Wait.\n"; out.String() != want {
+	if want := "FAIL  Model: no ok \\u001b[2Jfine\n      Fix: Wait.\n"; out.String() != want {
 		t.Errorf("got %q, want %q", &out, want)
 	}
 }

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"strings"
-	"unicode"
+	"math"
 
 	"github.com/gateway/gateway/internal/diagnosis"
+	"github.com/gateway/gateway/internal/display"
 )
 
 // Tally counts findings.
@@ -38,5 +38,5 @@ func Report(w io.Writer, all iter.Seq[diagnosis.Finding]) (tally Tally) {
 
 // oneLine keeps what a server said from breaking the layout or steering the terminal.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	return display.Printable(display.Line(text, math.MaxInt))
 }

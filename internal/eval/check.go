@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/evidence"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/sandbox/standin"
@@ -195,7 +196,7 @@ func (p *problems) among(key, name, what string, known []string) {
 	case len(known) == 0:
 		p.add(key, "%q is not %s; the configuration has none", name, what)
 	default:
-		p.add(key, "%q is not %s; choose from %s", name, what, evidence.Clip(strings.Join(known, ", "), 300))
+		p.add(key, "%q is not %s; choose from %s", name, what, display.Clip(strings.Join(known, ", "), 300))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/evidence"
 )
 
@@ -88,7 +89,7 @@ func differences(path string, want, got any) (found []string) {
 	wrong := func(want any) []string {
 		shown := "nothing"
 		if got != nil {
-			shown = evidence.Clip(evidence.JSON(got), 400)
+			shown = display.Clip(evidence.JSON(got), 400)
 		}
 		return []string{fmt.Sprintf("%s: want %s, got %s", path, evidence.JSON(want), shown)}
 	}

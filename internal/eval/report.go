@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/evidence"
 )
 
@@ -131,9 +132,9 @@ func (o *Outcome) details(all bool) string {
 		}
 		for n, step := range trial.Steps {
 			for _, call := range step.Calls {
-				fmt.Fprintf(&text, "  turn %d, step %d: %s\n", step.Turn, n+1, evidence.Clip(call.String(), 300))
+				fmt.Fprintf(&text, "  turn %d, step %d: %s\n", step.Turn, n+1, display.Clip(call.String(), 300))
 				if call.Failure != "" {
-					fmt.Fprintf(&text, "    failed: %s\n", evidence.Clip(call.Failure, 300))
+					fmt.Fprintf(&text, "    failed: %s\n", display.Clip(call.Failure, 300))
 				}
 			}
 		}
@@ -145,10 +146,10 @@ func (o *Outcome) details(all bool) string {
 func (r *Report) WriteText(out io.Writer, verbose bool) {
 	for _, o := range r.Outcomes {
 		if details := o.details(verbose); details != "" {
-			fmt.Fprintf(out, "%s\n%s\n\n", evidence.Printable(o.title()+"  "+o.File), evidence.Indent("  ", details))
+			fmt.Fprintf(out, "%s\n%s\n\n", display.Printable(o.title()+"  "+o.File), evidence.Indent("  ", details))
 		}
 	}
-	table := evidence.NewTable(out)
+	table := display.NewTable(out)
 	if r.Ablation {
 		r.writeArms(table)
 	} else {
@@ -169,7 +170,7 @@ func (r *Report) writeCases(table io.Writer) {
 	for _, o := range r.Outcomes {
 		seconds := o.sample(func(t Trial) float64 { return t.Seconds })
 		fmt.Fprintf(table, "%s\t%s\t%d/%d %.0f%%\t%s\t%.0f\t%s\t%s\n", map[bool]string{true: "ok", false: "FAIL"}[o.OK],
-			evidence.Printable(o.Case), o.count(passed), len(o.Trials), 100*o.PassRate,
+			display.Printable(o.Case), o.count(passed), len(o.Trials), 100*o.PassRate,
 			evidence.Number(o.sample(measures[0].of).Mean()), o.sample(func(t Trial) float64 { return float64(t.Usage.Tokens()) }).Mean(),
 			evidence.Seconds(seconds.Quantile(0.5)), evidence.Seconds(seconds.Quantile(1)))
 	}
@@ -178,7 +179,7 @@ func (r *Report) writeCases(table io.Writer) {
 func (r *Report) writeArms(table io.Writer) {
 	fmt.Fprintln(table, "CASE\tARM\tITERATIONS\tACTIONS\tREPEATED\tCEILING HIT\tRIGHT\tAPPLIED\tCHANGED THE RESULT")
 	for _, o := range r.Outcomes {
-		fmt.Fprintf(table, "%s\t%s\t", evidence.Printable(o.Case), o.Arm)
+		fmt.Fprintf(table, "%s\t%s\t", display.Printable(o.Case), o.Arm)
 		for _, measure := range measures[:3] {
 			fmt.Fprintf(table, "%s\t", evidence.Number(o.sample(measure.of).Mean()))
 		}

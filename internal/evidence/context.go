@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -74,7 +75,7 @@ const bytesPerToken = 4
 // WriteSizes shows how much of the request each part takes.
 func (c *Context) WriteSizes(out io.Writer) {
 	fmt.Fprintf(out, "Thread %s at event %d, for the agent %s and the model %s\n\n", c.Thread, c.At, c.Agent, c.Model)
-	table := NewTable(out)
+	table := display.NewTable(out)
 	fmt.Fprintln(table, "PART\tCOUNT\tBYTES\t~TOKENS\tSHARE")
 	row := func(name Part, count string, bytes int) {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%.0f%%\n", name, count, bytes, bytes/bytesPerToken, 100*float64(bytes)/float64(c.Bytes))

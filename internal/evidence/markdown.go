@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -114,12 +115,12 @@ var (
 )
 
 func (m *markdown) inline(text string) string {
-	return markup.ReplaceAllString(strings.Join(strings.Fields(Printable(m.hide.Text(text))), " "), `\$0`)
+	return markup.ReplaceAllString(strings.Join(strings.Fields(display.Printable(m.hide.Text(text))), " "), `\$0`)
 }
 
 // block fences text, so that nothing in it can pass for an entry, or load an image when the page is opened.
 func (m *markdown) block(text string) {
-	if text = strings.TrimSpace(Printable(m.hide.JSON(text))); text == "" {
+	if text = strings.TrimSpace(display.Printable(m.hide.JSON(text))); text == "" {
 		return
 	}
 	fence := "```"

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -155,7 +156,7 @@ func (r *Replay) WriteText(out io.Writer, all bool) {
 		if tokens += d.Usage.Tokens(); !all && (d.Verdict == Same || d.Verdict == Reworded) {
 			continue
 		}
-		fmt.Fprintf(out, "%s at %d: %s\n%s\n", d.Thread, d.Seq, d.Verdict, Indent("    > ", Clip(d.After, 200)))
+		fmt.Fprintf(out, "%s at %d: %s\n%s\n", d.Thread, d.Seq, d.Verdict, Indent("    > ", display.Clip(d.After, 200)))
 		if d.Verdict == Failed {
 			fmt.Fprintf(out, "%s\n\n", Indent("    ", d.Error))
 			continue

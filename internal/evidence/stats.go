@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -76,7 +77,7 @@ func (s *Stats) Add(t Thread) {
 			}
 		}
 	}
-	for _, e := range t.Own() {
+	for _, e := range t.own() {
 		s.Usage = AddUsage(s.Usage, e)
 		switch data := e.Data.(type) {
 		case *thread.Prefetched:
@@ -93,7 +94,7 @@ func (s *Stats) Add(t Thread) {
 			s.Limits[data.Limit]++
 		}
 	}
-	s.Approvals.add(t.Own())
+	s.Approvals.add(t.own())
 }
 
 // AddUsage adds what an event cost to a sum.
@@ -150,7 +151,7 @@ func (s *Stats) WriteText(out io.Writer) {
 	if len(s.StepsPerRun)+len(s.Limits) == 0 {
 		return
 	}
-	table := NewTable(out)
+	table := display.NewTable(out)
 	fmt.Fprintln(table, "\n\tMEAN\tMEDIAN\tP90\tMAX")
 	row := func(name string, sample Sample, show func(float64) string) {
 		if len(sample) > 0 {
@@ -166,7 +167,7 @@ func (s *Stats) WriteText(out io.Writer) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Tools)) {
 		tool := s.Tools[name]
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", Printable(Clip(name, 64)), tool.Calls, tool.Repeated, tool.Errors, tool.Unknown)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", display.Printable(display.Clip(name, 64)), tool.Calls, tool.Repeated, tool.Errors, tool.Unknown)
 	}
 	_ = table.Flush()
 	a, u := s.Approvals, s.Usage

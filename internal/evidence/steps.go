@@ -128,7 +128,7 @@ func (t Thread) Steps() (steps []Step) {
 		}
 	}
 	taken := map[string]bool{}
-	for _, e := range t.Own() {
+	for _, e := range t.own() {
 		r, ok := e.Data.(*thread.ModelResponse)
 		if !ok || r.SetAside {
 			continue
@@ -147,8 +147,8 @@ func (t Thread) Steps() (steps []Step) {
 	return steps
 }
 
-// Own returns the events that happened in this thread, without those that a fork copied.
-func (t Thread) Own() []thread.Event { return t.After(t.Opened().ForkOf.Seq) }
+// own returns the events that happened in this thread, without those that a fork copied.
+func (t Thread) own() []thread.Event { return t.After(t.Opened().ForkOf.Seq) }
 
 // After returns the events that follow a seq.
 func (t Thread) After(seq int64) []thread.Event {

@@ -5,24 +5,14 @@ import (
 	"io"
 	"math"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
-)
 
-// Printable keeps what people, tools and models wrote from steering a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
-}
+	"github.com/gateway/gateway/internal/display"
+)
 
 // Indent makes text printable, and starts each of its lines with a prefix.
 func Indent(prefix, text string) string {
-	lines := strings.Split(Printable(strings.TrimRight(text, "\n")), "\n")
+	lines := strings.Split(display.Printable(strings.TrimRight(text, "\n")), "\n")
 	for i, line := range lines {
 		if lines[i] = prefix + line; line == "" {
 			lines[i] = strings.TrimRight(prefix, " ")
@@ -30,17 +20,6 @@ func Indent(prefix, text string) string {
 	}
 	return strings.Join(lines, "\n")
 }
-
-// Clip shortens text to a number of characters.
-func Clip(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit]) + "…"
-	}
-	return text
-}
-
-// NewTable aligns columns that tabs separate.
-func NewTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
 
 // WriteNotice ends a report that a stand-in had a part in.
 func WriteNotice(out io.Writer, standIn bool) {
