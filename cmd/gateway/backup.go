@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/doctor"
 	"github.com/gateway/gateway/store"
 )
 
@@ -31,7 +28,7 @@ Redis can be copied while gateways run. A file store needs its gateway stopped.`
 	}
 	source := storeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, threads, err := source.openExisting()
+		_, threads, err := openExisting(source.loadStore)
 		if err != nil {
 			return err
 		}
@@ -103,7 +100,7 @@ already, it restores the rest and exits with 1.`,
 	}
 	source := storeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, err := source.load()
+		cfg, err := source.loadStore()
 		if err != nil {
 			return err
 		}
@@ -128,47 +125,4 @@ already, it restores the rest and exits with 1.`,
 		return nil
 	}
 	return cmd
-}
-
-// storeSource is where a command finds the store.
-type storeSource struct {
-	config *configSource
-	url    string
-}
-
-// storeFlags gives a command --config and --store.
-func storeFlags(cmd *cobra.Command) *storeSource {
-	source := &storeSource{config: configFlag(cmd)}
-	cmd.Flags().StringVar(&source.url, "store", "", "use the store at this `URL`, not the configured one")
-	return source
-}
-
-func (s *storeSource) load() (*config.Config, error) {
-	if s.url != "" && s.config.path() == "" {
-		return &config.Config{Store: config.Store{URL: config.Secret(s.url)}}, nil // only a file can say more about a store
-	}
-	cfg, err := s.config.load()
-	if err == nil && s.url != "" {
-		cfg.Store.URL, cfg.Store.WaitReplicas = config.Secret(s.url), 0
-	}
-	return cfg, err
-}
-
-// openExisting refuses a file that isn't there, since an empty backup or erasure would pass for a real one.
-func (s *storeSource) openExisting() (*config.Config, *store.Store, error) {
-	cfg, err := s.load()
-	if err != nil {
-		return nil, nil, err
-	}
-	if path, isFile := doctor.StoreFile(string(cfg.Store.URL)); isFile {
-		if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
-			return nil, nil, fmt.Errorf("there is no store at %s; check store.url, or name the store with --store", path)
-		}
-	}
-	threads, err := openStore(cfg.Store)
-	return cfg, threads, err
-}
-
-func openStore(cfg config.Store) (*store.Store, error) {
-	return store.Open(string(cfg.URL), store.Options{Prefix: cfg.Prefix, WaitReplicas: cfg.WaitReplicas, Logger: slog.New(slog.DiscardHandler)})
 }

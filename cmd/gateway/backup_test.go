@@ -4,11 +4,14 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/redistest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
 )
 
 // deployed starts a story, and points the command line at its configuration.
@@ -82,4 +85,26 @@ func TestSlipsWithBackupsLoseNothing(t *testing.T) {
 	saveFile(t, "cut.jsonl", string(whole[:len(whole)-30]))
 	wantExit(t, "restore cut.jsonl --store file:new.db", exitFailed, "backup")
 	wantExit(t, "restore b.jsonl --store file:new.db", 0)
+}
+
+func TestABackupNeedsOnlyTheStoresSettings(t *testing.T) {
+	inEmptyDir(t)
+	redis := redistest.URL(t)
+	threads, err := store.Open(redis, store.Options{Prefix: "ours"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer threads.Close()
+	conversation := thread.Conversation{Channel: thread.ChannelAPI, Topic: "kept"}
+	opened := thread.Event{Seq: 1, At: time.Now(), Data: &thread.Opened{Conversation: conversation, Agent: "a"}}
+	if err := threads.Create(t.Context(), conversation.ID(), []thread.Event{opened}); err != nil {
+		t.Fatal(err)
+	}
+	saveFile(t, "gateway.yaml", `store: {url: "${REDIS_URL}", prefix: ours}
+models: {default: {name: m, api_key: "${OPENAI_API_KEY}"}}
+agents: {a: {prompt: Help.}}`)
+	wantExit(t, "backup -", exitMisuse, "REDIS_URL")
+	saveFile(t, "b.jsonl", wantExit(t, "backup - --store "+redis, 0, string(conversation.ID())))
+	t.Setenv("REDIS_URL", "file:new.db")
+	wantExit(t, "restore b.jsonl", 0, "Restored")
 }

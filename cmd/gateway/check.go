@@ -12,6 +12,7 @@ import (
 
 	"github.com/gateway/gateway"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/doctor"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -58,7 +59,7 @@ func printOutline(out io.Writer, cfg *config.Config) {
 			channels = append(channels, name)
 		}
 	}
-	store, isFile := strings.CutPrefix(string(cfg.Store.URL), "file:")
+	store, isFile := doctor.StoreFile(string(cfg.Store.URL))
 	if !isFile {
 		store = "Redis" // its URL may hold a password
 	}

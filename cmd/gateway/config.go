@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/evidence"
 )
 
 // configSource is where a command finds its configuration.
@@ -55,4 +56,16 @@ func loadConfig(path string) (*config.Config, error) {
 		return nil, err
 	}
 	return config.FromEnv(lookup)
+}
+
+// loadFor reads a configuration, and asks for credentials only in the parts that a command needs.
+func loadFor(path string, needs evidence.Needs) (*config.Config, error) {
+	if path == "" {
+		return new(configSource).load()
+	}
+	cfg, err := evidence.Load(path, needs)
+	if err != nil {
+		return nil, misuse{err}
+	}
+	return cfg, nil
 }

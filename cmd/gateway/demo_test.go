@@ -15,13 +15,9 @@ func TestDemoSaysHowToReachItAndLeavesNothing(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	out, in := io.Pipe()
-	root := newRootCommand()
-	root.SetArgs([]string{"demo", "--listen", "127.0.0.1:0"})
-	root.SetOut(in)
-	root.SetErr(in)
 	status := make(chan int, 1)
 	go func() {
-		status <- execute(ctx, root)
+		status <- executeWith(ctx, in, in, "demo", "--listen", "127.0.0.1:0")
 		_ = in.Close()
 	}()
 	printed := map[string]string{}

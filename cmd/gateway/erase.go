@@ -6,11 +6,11 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/doctor"
 	"github.com/gateway/gateway/internal/erase"
 	"github.com/gateway/gateway/thread"
@@ -47,7 +47,7 @@ Redis can be changed while gateways run. A file store needs its gateway stopped.
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, threads, err := source.openExisting()
+		cfg, threads, err := openExisting(source.loadAll)
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func printPlan(out io.Writer, plan *erase.Plan) {
 }
 
 func printErasedThreads(out io.Writer, threads []*erase.Thread) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := display.NewTable(out)
 	for _, t := range threads {
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s", t.ID, t.Opened.Conversation.Channel, t.Updated.UTC().Format(time.DateOnly), t.Why)
 		if t.Open {

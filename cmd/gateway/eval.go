@@ -38,8 +38,8 @@ or one directory above them. docs/evals.md describes a case.`,
 	}
 	f, flags := &evalFlags{source: configFlag(cmd)}, cmd.Flags()
 	flags.StringVar(&f.model, "model", "", modelUsage)
-	flags.IntVar(&f.Repeat, "repeat", 1, "play each case this `many` times")
-	flags.IntVar(&f.Parallel, "parallel", 4, "play this `many` trials at a time")
+	flags.IntVar(&f.Repeat, "repeat", 1, "play each case `n` times")
+	flags.IntVar(&f.Parallel, "parallel", 4, "play `n` trials at a time")
 	flags.Float64Var(&f.MinPassRate, "min-pass-rate", 1, "the `share` of a case's trials that must pass")
 	flags.DurationVar(&f.Timeout, "timeout", 5*time.Minute, "the longest that one trial may take")
 	flags.BoolVar(&f.Ablate, "ablate", false, "play each case in full, and without tool definitions, tool results, reasoning or history")

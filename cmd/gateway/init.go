@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
@@ -52,11 +53,19 @@ it takes the defaults: Slack by Socket Mode, and OpenAI.`,
 		},
 	}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "Ask nothing, and take the defaults")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "ask nothing, and take the defaults")
 	for _, q := range answers.Questions() {
-		cmd.Flags().StringVar(q.Answer, q.Flag, "", q.Text)
+		cmd.Flags().StringVar(q.Answer, q.Flag, "", flagUsage(q.Text))
 	}
 	return cmd
+}
+
+// flagUsage starts a question in lower case, as the other flags do, unless its first word is one such as URL.
+func flagUsage(question string) string {
+	if first, _, _ := strings.Cut(question, " "); first == strings.ToUpper(first) {
+		return question
+	}
+	return strings.ToLower(question[:1]) + question[1:]
 }
 
 func isTerminal(in io.Reader) bool {

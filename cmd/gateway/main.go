@@ -19,6 +19,9 @@ const (
 	exitInterrupted = 130
 )
 
+// Help lists commands in the order in which people need them.
+func init() { cobra.EnableCommandSorting = false }
+
 func main() {
 	os.Exit(execute(untilSignal(), newRootCommand()))
 }
@@ -39,25 +42,18 @@ configuration is wrong.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(
-		newBackupCommand(),
-		newChatCommand(),
-		newCheckCommand(),
-		newContextCommand(),
-		newDemoCommand(),
-		newDoctorCommand(),
-		newEraseCommand(),
-		newEvalCommand(),
-		newExportCommand(),
-		newInitCommand(),
-		newReplayCommand(),
-		newRestoreCommand(),
-		newSchemaCommand(),
-		newServeCommand(),
-		newStatsCommand(),
-		newThreadsCommand(),
-		newVersionCommand(),
-	)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Set up and run:", newDemoCommand(), newInitCommand(), newCheckCommand(), newDoctorCommand(), newServeCommand())
+	group("Work with a running gateway:", newThreadsCommand(), newChatCommand())
+	group("Test and improve an agent:", newContextCommand(), newEvalCommand(), newReplayCommand(), newExportCommand(), newStatsCommand())
+	group("Look after the store:", newBackupCommand(), newRestoreCommand(), newEraseCommand())
+	root.AddCommand(newSchemaCommand(), newVersionCommand())
 	return root
 }
 

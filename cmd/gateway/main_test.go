@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -17,28 +18,58 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// runCommandLine runs the command in this process, and returns its exit status and all that it printed.
-func runCommandLine(ctx context.Context, args ...string) (int, string) {
-	var out strings.Builder
+const asGateway = "GATEWAY_TEST_MAIN"
+
+// TestMain lets the test binary stand in for the command, which saves building that.
+func TestMain(m *testing.M) {
+	if os.Getenv(asGateway) != "" {
+		main()
+	}
+	m.Run()
+}
+
+// gatewayProcess is the command in a process of its own.
+func gatewayProcess(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	binary, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command(binary, args...)
+	cmd.Env = append(os.Environ(), asGateway+"=1", "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+// executeWith runs the command in this process, and returns its exit status.
+func executeWith(ctx context.Context, stdout, stderr io.Writer, args ...string) int {
 	root := newRootCommand()
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(strings.NewReader(""))
-	root.SetOut(&out)
-	root.SetErr(&out)
-	return execute(ctx, root), out.String()
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return execute(ctx, root)
 }
 
-func wantExit(t *testing.T, commandLine string, status int, printed ...string) {
+// runCommandLine returns a command's exit status and all that it printed.
+func runCommandLine(ctx context.Context, args ...string) (int, string) {
+	var out strings.Builder
+	status := executeWith(ctx, &out, &out, args...)
+	return status, out.String()
+}
+
+// wantExit checks a command's exit status and what it printed, however that is spaced. It returns the standard output.
+func wantExit(t *testing.T, commandLine string, status int, printed ...string) string {
 	t.Helper()
-	got, out := runCommandLine(t.Context(), strings.Fields(commandLine)...)
-	if got != status {
-		t.Errorf("gateway %s: exit status %d, want %d; it printed\n%s", commandLine, got, status, out)
+	var out, notes strings.Builder
+	got := executeWith(t.Context(), &out, &notes, strings.Fields(commandLine)...)
+	all := out.String() + notes.String()
+	missing := slices.DeleteFunc(slices.Clone(printed), func(want string) bool {
+		return strings.Contains(all, want) || strings.Contains(strings.Join(strings.Fields(all), " "), want)
+	})
+	if got != status || len(missing) > 0 {
+		t.Errorf("gateway %s: exit status %d, want %d; %q is missing from\n%s", commandLine, got, status, missing, all)
 	}
-	for _, want := range printed {
-		if !strings.Contains(out, want) {
-			t.Errorf("gateway %s: printed\n%s\nwant %q", commandLine, out, want)
-		}
-	}
+	return out.String()
 }
 
 // inEmptyDir keeps the developer's own files and accounts away from a test.
@@ -55,7 +86,7 @@ func inEmptyDir(t *testing.T) {
 }
 
 func TestCommandLine(t *testing.T) {
-	wantExit(t, "", 0, "Available Commands")
+	wantExit(t, "", 0, "Set up and run:\n  demo ")
 	wantExit(t, "version", 0, runtime.GOOS+"/"+runtime.GOARCH)
 	wantExit(t, "schema", 0, `"title": "gateway.yaml"`)
 	wantExit(t, "completion bash", 0, "__start_gateway")

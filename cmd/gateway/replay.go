@@ -34,7 +34,7 @@ changes no thread. Filters can choose the threads in place of their ids.`,
 	f, flags := &replayFlags{source: storeFlags(cmd), filter: filterFlags(cmd)}, cmd.Flags()
 	flags.StringVar(&f.from, "from", "", "read the threads of this configuration `file` (default $GATEWAY_CONFIG, ./gateway.yaml, or --config)")
 	flags.StringVar(&f.model, "model", "", modelUsage)
-	flags.IntVar(&f.parallel, "parallel", 4, "ask this `many` questions at a time")
+	flags.IntVar(&f.parallel, "parallel", 4, "ask `n` questions at a time")
 	flags.BoolVar(&f.all, "all", false, "also show the decisions that are the same, or only reworded")
 	flags.BoolVar(&f.asJSON, "json", false, "write every decision as JSON")
 	flags.BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if any decision is different")

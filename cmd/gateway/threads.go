@@ -54,7 +54,7 @@ func newThreadsCommand() *cobra.Command {
 		}
 		cmd.AddCommand(sub)
 	}
-	add("list [WORD...]", "List threads, newest first, or those that hold the words", cobra.ArbitraryArgs, defineList)
+	add("list [WORD...]", "List threads by their latest activity, or those that hold the words", cobra.ArbitraryArgs, defineList)
 	add("attention", "Show what waits, is paused, has failed or was refused", cobra.NoArgs, defineAttention)
 	add("show ID", "Show a thread's events, and why it has no reply", cobra.ExactArgs(1), defineShow)
 	add("launch TEXT", "Start a thread, and print its id; a TEXT of - reads standard input", cobra.MinimumNArgs(1), defineLaunch)
@@ -85,13 +85,13 @@ func (c threadsCall) text(from int) (string, error) {
 
 func defineList(cmd *cobra.Command) threadsRun {
 	filters := map[string]*string{
-		"status":  cmd.Flags().String("status", "", "running, waiting, paused or idle"),
-		"channel": cmd.Flags().String("channel", "", "a channel, such as slack or api"),
-		"agent":   cmd.Flags().String("agent", "", "an agent's name"),
-		"person":  cmd.Flags().String("person", "", "a key under people, or part of a name or an address"),
-		"cursor":  cmd.Flags().String("cursor", "", "go on from an earlier listing"),
+		"status":  cmd.Flags().String("status", "", "only threads with this `status`: running, waiting, paused or idle"),
+		"channel": cmd.Flags().String("channel", "", "only threads of this `channel`, such as slack or api"),
+		"agent":   cmd.Flags().String("agent", "", "only threads of the agent with this `name`"),
+		"person":  cmd.Flags().String("person", "", "only threads with this `person`: a key under people, or part of a name or an address"),
+		"cursor":  cmd.Flags().String("cursor", "", "go on from an earlier listing's `cursor`"),
 	}
-	limit := cmd.Flags().Int("limit", 20, "how many, up to 500")
+	limit := cmd.Flags().Int("limit", 20, "list `n` threads, up to 500")
 	return func(ctx context.Context, c threadsCall) error {
 		query := url.Values{"q": {strings.Join(c.args, " ")}, "limit": {strconv.Itoa(*limit)}}
 		for name, value := range filters {

@@ -6,28 +6,18 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/gateway/gateway/internal/admin"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
-// terminal writes the characters that would steer a terminal, or reorder a line, as JSON's escapes, so JSON stays valid.
-// Each write must hold whole characters.
+// terminal makes all that is written to it printable. Each write must hold whole characters.
 type terminal struct{ to io.Writer }
 
 func (t terminal) Write(text []byte) (int, error) {
-	safe := make([]byte, 0, len(text))
-	for _, r := range strings.ReplaceAll(string(text), "\r\n", "\n") {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
-			safe = fmt.Appendf(safe, `\u%04x`, r)
-		} else {
-			safe = append(safe, string(r)...) // a stray byte becomes U+FFFD
-		}
-	}
-	if _, err := t.to.Write(safe); err != nil {
+	if _, err := io.WriteString(t.to, display.Printable(string(text))); err != nil {
 		return 0, err
 	}
 	return len(text), nil
@@ -41,15 +31,6 @@ func printJSON[T any](out terminal, result T, err error) error {
 	return json.NewEncoder(out).Encode(result)
 }
 
-// shortLine fits someone's text into a cell, so that it can't pass for another cell or row.
-func shortLine(text string, limit int) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > limit {
-		return string(line[:limit-1]) + "…"
-	}
-	return string(line)
-}
-
 // hangingLines indents all lines but the first, so that none can pass for one of ours.
 func hangingLines(text, indent string) string {
 	return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n"+indent)
@@ -58,7 +39,7 @@ func hangingLines(text, indent string) string {
 func localTime(at time.Time) string { return at.Local().Format(time.DateTime) }
 
 func threadPeople(t admin.Thread) string {
-	return shortLine(cmp.Or(strings.Join(t.People, ", "), t.Conversation.Peer, "-"), 24)
+	return display.Line(cmp.Or(strings.Join(t.People, ", "), t.Conversation.Peer, "-"), 24)
 }
 
 func threadState(t admin.Thread) string {
@@ -69,10 +50,10 @@ func printThreads(out terminal, threads []admin.Thread) {
 	if len(threads) == 0 {
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := display.NewTable(out)
 	fmt.Fprintln(table, "ID\tSTATUS\tCHANNEL\tAGENT\tWITH\tACTIVE\tLATEST")
 	for _, t := range threads {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, t.Status, t.Conversation.Channel, t.Agent, threadPeople(t), localTime(t.Updated), shortLine(t.Latest, 48))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, t.Status, t.Conversation.Channel, t.Agent, threadPeople(t), localTime(t.Updated), display.Line(t.Latest, 48))
 	}
 	_ = table.Flush() // as with every other line, a closed output is no reason to stop
 }
@@ -82,9 +63,9 @@ func printAttention(out terminal, a admin.Attention) {
 		fmt.Fprintln(out, "No thread is waiting, paused or in trouble.")
 	}
 	for _, t := range a.Threads {
-		fmt.Fprintf(out, "%s  %s  %s  %s  %s\n", t.ID, t.Status, t.Conversation.Channel, threadPeople(t), shortLine(t.Latest, 60))
+		fmt.Fprintf(out, "%s  %s  %s  %s  %s\n", t.ID, t.Status, t.Conversation.Channel, threadPeople(t), display.Line(t.Latest, 60))
 		if t.Why != "" && (len(t.Troubles) == 0 || t.Status == thread.StatusPaused || t.Status == thread.StatusWaiting) {
-			fmt.Fprintf(out, "  %s\n", shortLine(t.Why, 400))
+			fmt.Fprintf(out, "  %s\n", display.Line(t.Why, 400))
 		}
 		for _, trouble := range t.Troubles {
 			fmt.Fprintf(out, "  %s  %s  %s\n", localTime(trouble.At), trouble.Kind, trouble.Reason)
@@ -98,14 +79,14 @@ func printAttention(out terminal, a admin.Attention) {
 	}
 	for _, part := range a.Health {
 		if part.Problem != "" {
-			fmt.Fprintf(out, "\n%s is failing: %s\n", part.Name, shortLine(part.Problem, 400))
+			fmt.Fprintf(out, "\n%s is failing: %s\n", part.Name, display.Line(part.Problem, 400))
 		}
 	}
 	if len(a.Refusals) > 0 {
 		fmt.Fprintln(out, "\nRefused before reaching a thread:")
 	}
 	for _, r := range a.Refusals {
-		fmt.Fprintf(out, "  %s  %s  %s  ×%d  %s\n", localTime(r.At), r.Channel, shortLine(cmp.Or(r.From, "-"), 80), r.Count, shortLine(r.Reason, 400))
+		fmt.Fprintf(out, "  %s  %s  %s  ×%d  %s\n", localTime(r.At), r.Channel, display.Line(cmp.Or(r.From, "-"), 80), r.Count, display.Line(r.Reason, 400))
 	}
 }
 
@@ -133,11 +114,11 @@ func eventGist(channel string, data thread.Data) string {
 			gist += ", set aside"
 		}
 		for _, intent := range data.Intents {
-			gist += "\n" + intent.Name + " " + shortLine(intent.Arguments, 200)
+			gist += "\n" + intent.Name + " " + display.Line(intent.Arguments, 200)
 		}
 		return gist
 	case *thread.ToolResult:
-		return data.Tool + ": " + shortLine(data.Result, 200)
+		return data.Tool + ": " + display.Line(data.Result, 200)
 	case *thread.ApprovalRequested:
 		return fmt.Sprintf("%s %s, by %s", data.Tool, data.Arguments, strings.Join(data.By, ", "))
 	case *thread.ApprovalDecided:
@@ -155,7 +136,7 @@ func eventGist(channel string, data thread.Data) string {
 		return fmt.Sprintf("message %d: %s", data.Message, data.Reason)
 	}
 	text, _ := json.Marshal(data) // it was read from JSON
-	return shortLine(string(text), 200)
+	return display.Line(string(text), 200)
 }
 
 // transcript prints a thread as the person who writes to it would see it.

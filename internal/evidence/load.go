@@ -98,7 +98,12 @@ func overlayFor(text []byte, needs Needs) (overlay []byte, ok bool) {
 		})
 	}
 	if !needs.Store {
-		top["store"], top["admin"] = []byte(`{}`), []byte(`{}`)
+		var kept struct {
+			Prefix string `json:"prefix,omitempty"` // which also holds for a store that a flag names
+		}
+		_ = json.Unmarshal(file["store"], &kept) // a file may have no store
+		top["store"], _ = json.Marshal(kept)
+		top["admin"] = []byte(`{}`)
 	}
 	_ = json.Unmarshal(file["channels"], &own) // a file with none gets all three
 	channels := section{}
