@@ -16,14 +16,12 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"github.com/gateway/gateway/internal/testenv"
 )
 
 // patience is how long one step may take on a loaded machine.
 const patience = time.Minute
 
-// Page is a tab of a browser of its own. A step that fails ends the test, and so does an uncaught exception.
+// Page is a tab with cookies and storage of its own. A step that fails ends the test, and so does an uncaught exception.
 type Page struct {
 	// Context is for chromedp.Do and chromedp.Run.
 	Context context.Context
@@ -31,28 +29,18 @@ type Page struct {
 	tb testing.TB
 }
 
-// Open starts a browser at a URL, and closes it when the test ends. Without one installed, it skips the test.
+// Open opens a tab at a URL, and closes it when the test ends. Without a browser installed, it skips the test.
 func Open(tb testing.TB, url string) *Page {
 	tb.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testenv.Program(tb, "chromium", "chromium-browser", "google-chrome")),
-		chromedp.WindowSize(1600, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it won't start as root otherwise
-	)
-	ctx, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	tb.Cleanup(closeBrowser)
-	ctx, closeTab := chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
+	ctx, closeTab := chromedp.NewContext(browser(tb), chromedp.WithNewBrowserContext(), chromedp.WithListener(func(event any) {
 		if thrown, ok := event.(*runtime.EventExceptionThrown); ok {
 			tb.Errorf("the page threw: %v", thrown.ExceptionDetails)
 		}
 	}))
 	tb.Cleanup(closeTab)
-	// The browser lives as long as the context of its first step, so that one has no deadline.
+	// The tab lives as long as the context of its first step, so that one has no deadline.
 	if err := chromedp.Do(ctx); err != nil {
-		tb.Fatalf("starting the browser: %v", err)
+		tb.Fatalf("opening a tab: %v", err)
 	}
 	p := &Page{ctx, tb}
 	p.Do(chromedp.Navigate(url))

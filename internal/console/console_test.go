@@ -17,6 +17,8 @@ import (
 	"github.com/gateway/gateway/internal/sandbox/standin"
 )
 
+func TestMain(m *testing.M) { browsertest.Run(m) }
+
 func logIn(page *browsertest.Page, story *sandboxtest.Story) {
 	page.Type("#name", "Dana")
 	page.Type("#token", story.Gateway.Token()+"\r")

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/internal/browsertest"
 	"github.com/gateway/gateway/internal/demo"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 )
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) {
 		}
 	}
 	_ = os.Setenv("GATEWAY_DOTENV", "")
-	m.Run()
+	browsertest.Run(m)
 }
 
 // ownConfig is a user's file, with none of its variables set.

@@ -62,6 +62,8 @@ func (d *Demo) adminProxy() http.Handler {
 			r.SetURL(target)
 			r.Out.Header.Set("Authorization", "Bearer "+token)
 		},
+		// A pool would keep connections that never carried a request, and a gateway that stops waits for those.
+		Transport: &http.Transport{DisableKeepAlives: true},
 		// Requests fail during a restart, and the page asks again.
 		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelDebug),
 	}

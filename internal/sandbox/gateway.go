@@ -127,9 +127,6 @@ func (g *Gateway) answers(ctx context.Context) bool {
 	return response.StatusCode == http.StatusOK
 }
 
-// Done is closed when a gateway that was started has ended, by Stop or by a failure.
-func (g *Gateway) Done() <-chan struct{} { return g.run.done }
-
 // Stop ends the gateway gracefully, if it runs in this process, and returns what gateway.Run did.
 func (g *Gateway) Stop() error {
 	r := g.run

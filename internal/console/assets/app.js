@@ -1,6 +1,7 @@
 // Chooses the page, and runs what all pages share.
 
-import { fill, icon } from "/ui/dom.js";
+import { byID, fill, icon } from "/ui/dom.js";
+import { themeButton } from "/ui/theme.js";
 import { activityPage } from "./activity.js";
 import * as api from "./api.js";
 import { attentionPage, watchAttention } from "./attention.js";
@@ -11,7 +12,6 @@ import { threadPage } from "./thread.js";
 import { threadsPage } from "./threads.js";
 
 const main = document.querySelector("main");
-const byID = (id) => document.getElementById(id);
 const pages = new Map(Object.entries({ threads: threadsPage, attention: attentionPage, activity: activityPage }));
 let leaving = new AbortController();
 
@@ -35,20 +35,7 @@ function route() {
   (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
 }
 
-function switchTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const next = (localStorage.getItem("theme") ?? system) === "dark" ? "light" : "dark";
-  if (next === system) localStorage.removeItem("theme");
-  else localStorage.setItem("theme", next);
-  applyTheme();
-}
-
-function applyTheme() {
-  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
-}
-
-applyTheme();
-fill(byID("theme"), icon("theme")).onclick = switchTheme;
+themeButton(byID("theme"));
 fill(byID("leave"), icon("leave")).onclick = () => attempt("log out", api.logOut);
 byID("keys").onclick = showKeys;
 listenForKeys();

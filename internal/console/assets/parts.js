@@ -1,6 +1,6 @@
 // Pieces that several pages use.
 
-import { el, fill, icon } from "/ui/dom.js";
+import { el, fill, icon, sync } from "/ui/dom.js";
 import * as format from "/ui/format.js";
 
 export const threadLink = (id) => `#/threads/${encodeURIComponent(id)}`;
@@ -29,25 +29,15 @@ setInterval(() => {
   for (const time of document.querySelectorAll("time.when")) time.textContent = relative(time.dateTime);
 }, 15_000);
 
-const drawn = new WeakMap();
+const keys = new WeakMap();
 
 /** redraw makes a list's rows match items. Rows that haven't changed are left alone, and the focus stays on its item. */
 export function redraw(list, items, key, draw) {
-  const before = drawn.get(list) ?? new Map();
-  const focused = [...before].find(([, row]) => row.node.contains(document.activeElement))?.[0];
-  const rows = new Map(items.map((item) => {
-    const [old, json] = [before.get(key(item)), JSON.stringify(item)];
-    return [key(item), old?.json === json ? old : { json, node: draw(item) }];
-  }));
-  for (const [name, row] of before) if (rows.get(name) !== row) row.node.remove();
-  let next = list.firstChild;
-  for (const { node } of rows.values()) {
-    if (node === next) next = next.nextSibling;
-    else list.insertBefore(node, next);
-  }
-  drawn.set(list, rows);
-  const row = rows.get(focused)?.node;
-  if (row && !row.contains(document.activeElement)) row.querySelector("a")?.focus({ preventScroll: true });
+  const focused = keys.get([...list.children].find((row) => row.contains(document.activeElement)));
+  sync(list, items.map((item) => [JSON.stringify(item), () => draw(item)])).forEach((row, i) => {
+    keys.set(row, key(items[i]));
+    if (keys.get(row) === focused && !row.contains(document.activeElement)) row.querySelector("a")?.focus({ preventScroll: true });
+  });
 }
 
 export function refusalRow(refusal) {

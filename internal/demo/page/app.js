@@ -1,16 +1,16 @@
 // Puts the panes together, and draws what they share: the people, the tabs and the news of unread messages.
 
-import { el, fill, icon } from "/ui/dom.js";
+import { byID, el, fill, icon, sync } from "/ui/dom.js";
+import { themeButton } from "/ui/theme.js";
 import "./events.js";
 import { drawGuide } from "./guide.js";
 import { mail } from "./mail.js";
-import { attempt, avatar, count, dialog, sync, toast } from "./parts.js";
+import { attempt, avatar, count, dialog, toast } from "./parts.js";
 import { phone } from "./phone.js";
 import { slack } from "./slack.js";
 import { act, become, changed, firstName, on, personBy, setup, state, watchWorld } from "./state.js";
 import { markRead, mine, unread } from "./unread.js";
 
-const byID = (id) => document.getElementById(id);
 const main = document.querySelector("main");
 const panes = [slack, mail, phone];
 const paneOf = (via) => panes.find(({ id }) => id === via) ?? slack;
@@ -92,17 +92,9 @@ function openConsole() {
   });
 }
 
-function switchTheme() {
-  const root = document.documentElement;
-  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = dark ? "light" : "dark";
-  sessionStorage.setItem("theme", root.dataset.theme);
-}
-
 const named = () => setup.people.find(({ key }) => `#${encodeURIComponent(key)}` === location.hash) ?? state.me;
 
-document.documentElement.dataset.theme = sessionStorage.getItem("theme") ?? "";
-fill(byID("theme"), icon("theme")).onclick = switchTheme;
+themeButton(byID("theme"));
 byID("restart").onclick = restart;
 byID("console").onclick = openConsole;
 main.dataset.pane = paneOf(setup.suggestions[0]?.via).id;

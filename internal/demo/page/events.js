@@ -1,9 +1,9 @@
 // The events of a thread, read from the admin API. The pane follows the thread in which the agent last worked.
 
-import { el, fill, icon } from "/ui/dom.js";
+import { el, fill, icon, sync } from "/ui/dom.js";
 import * as format from "/ui/format.js";
 import { timeline } from "/ui/timeline.js";
-import { empty, feed, sync } from "./parts.js";
+import { empty, feed } from "./parts.js";
 import { on, personBy } from "./state.js";
 
 const [pollEvery, mostThreads] = [250, 30];

@@ -1,7 +1,7 @@
 // The mailbox of the current person, a chain of mails to a card.
 
-import { el, fill, icon } from "/ui/dom.js";
-import { avatar, composer, empty, feed, link, linked, replying, sync, time } from "./parts.js";
+import { el, fill, icon, sync } from "/ui/dom.js";
+import { avatar, composer, empty, feed, link, linked, replying, time } from "./parts.js";
 import { act, changed, firstName, personBy, setup, state } from "./state.js";
 
 /** chain is the first mail of the chain that the composer answers. It follows the newest mail. */

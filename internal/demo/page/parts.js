@@ -35,22 +35,6 @@ export function toast(text, tone = "bad") {
 /** attempt reports whether a deed succeeded, and shows why if it didn't. */
 export const attempt = (deed) => deed.then(() => true, (error) => (toast(`That didn't work: ${error.message}`), false));
 
-const drawn = new WeakMap();
-
-/**
- * sync makes an element's children those of a list of [key, draw]. A child whose key is unchanged stays as it is, and so
- * keeps the focus and isn't read aloud again. It returns the children.
- */
-export function sync(parent, items) {
-  const old = drawn.get(parent) ?? new Map();
-  const now = new Map(items.map(([key, draw]) => [key, old.get(key) ?? draw()]));
-  for (const [key, node] of old) if (!now.has(key)) node.remove();
-  const nodes = [...now.values()];
-  nodes.forEach((node, i) => parent.children[i] === node || parent.insertBefore(node, parent.children[i] ?? null));
-  drawn.set(parent, now);
-  return nodes;
-}
-
 /** feed is a log that stays at its end as it grows, unless the reader has scrolled away. */
 export function feed(label, content = el("div", { role: "log" })) {
   const node = el("div.feed", { tabindex: 0, role: "group", "aria-label": label }, content);

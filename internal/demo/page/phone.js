@@ -1,7 +1,7 @@
 // The phone of the current person.
 
-import { el, fill } from "/ui/dom.js";
-import { avatar, composer, empty, feed, linked, sync, time } from "./parts.js";
+import { el, fill, sync } from "/ui/dom.js";
+import { avatar, composer, empty, feed, linked, time } from "./parts.js";
 import { act, firstName, setup, state } from "./state.js";
 
 const owner = el("h2");

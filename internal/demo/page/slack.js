@@ -1,8 +1,8 @@
 // The Slack pane: channels and a DM, with each thread laid out under its first message.
 
-import { el, fill, icon } from "/ui/dom.js";
+import { el, fill, icon, sync } from "/ui/dom.js";
 import { mrkdwn, plain } from "./mrkdwn.js";
-import { attempt, avatar, composer, count, dialog, empty, feed, replying, sync, time } from "./parts.js";
+import { attempt, avatar, composer, count, dialog, empty, feed, replying, time } from "./parts.js";
 import { act, changed, dmOf, firstName, personBy, setup, state } from "./state.js";
 import { mine, unread } from "./unread.js";
 

@@ -13,7 +13,6 @@ const (
 	KindMessage  = "human_message"
 	KindTrigger  = "trigger"
 	KindReminder = "reminder_due"
-	KindNotice   = "notice"
 	KindResult   = "intent_result"
 	KindError    = "error"
 	// KindIntent is the model's own step. A plain reply is an intent whose tool is done.

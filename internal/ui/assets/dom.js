@@ -21,6 +21,24 @@ export function fill(node, ...children) {
   return node;
 }
 
+const drawn = new WeakMap();
+
+/**
+ * sync makes an element's children those of a list of [key, draw]. A child whose key is unchanged stays as it is, and so
+ * keeps the focus and isn't read aloud again. It returns the children.
+ */
+export function sync(parent, items) {
+  const old = drawn.get(parent) ?? new Map();
+  const now = new Map(items.map(([key, draw]) => [key, old.get(key) ?? draw()]));
+  for (const [key, node] of old) if (!now.has(key)) node.remove();
+  const nodes = [...now.values()];
+  nodes.forEach((node, i) => parent.children[i] === node || parent.insertBefore(node, parent.children[i] ?? null));
+  drawn.set(parent, now);
+  return nodes;
+}
+
+export const byID = (id) => document.getElementById(id);
+
 const present = (value) => value !== null && value !== undefined && value !== false && value !== "";
 
 function build(node, classes, rest) {
