@@ -1,0 +1,86 @@
+package repotest
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var repository = os.DirFS("../..")
+
+const module = `"github.com/gateway/gateway`
+
+// leaves are the small packages that anyone may import. The root package is ".".
+const leaves = `internal/(diagnosis|display|legible|people|schedule|scrub)`
+
+// layers says what the code of each package may import of ours. The first row that fits counts.
+var layers = []struct{ packages, may string }{
+	{`thread|internal/(diagnosis|display|legible|schedule|scrub)`, ``},
+	{`internal/people`, `thread|config`},
+	{`config`, leaves},
+	{`store`, `thread|` + leaves},
+	{`channels(/.*)?`, `thread|config|channels|channels/(.*/)?internal/.*|` + leaves},
+	{`agent/internal/.*`, `thread|config|channels|agent/internal/.*|` + leaves},
+	{`agent`, `thread|config|store|channels|agent/internal/.*|` + leaves},
+	{`cmd/gateway`, `\.|thread|config|store|agent|internal/.*`},
+	{`internal/(sandbox(/.*)?|demo|eval|evidence|.*test)`, `.*`},
+	// What serves has no part of the sandbox, the evals or the tests in it.
+	{`.*`, `thread|config|store|agent|channels(/\w+)?|internal/(admin|answer|console|host|retention|telemetry|triggers|ui)|` + leaves},
+}
+
+func TestImportsKeepToTheLayers(t *testing.T) {
+	eachFile(t, ".go", func(name, text string) {
+		if strings.HasSuffix(name, "_test.go") {
+			return
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, spec := range file.Imports {
+			if rest, ours := strings.CutPrefix(spec.Path.Value, module); ours {
+				if imported := path.Clean(strings.Trim(rest, `/"`)); !mayImport(path.Dir(name), imported) {
+					t.Errorf("%s may not import %s", name, imported)
+				}
+			}
+		}
+	})
+}
+
+func mayImport(importer, imported string) bool {
+	is := func(pattern, name string) bool { return regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString(name) }
+	for _, layer := range layers {
+		if is(layer.packages, importer) {
+			return is(layer.may, imported)
+		}
+	}
+	return false
+}
+
+// eachFile visits the files with an extension, outside hidden directories and releases. There must be some.
+func eachFile(t *testing.T, extension string, visit func(name, text string)) {
+	t.Helper()
+	found := false
+	err := fs.WalkDir(repository, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (name == "dist" || name != "." && strings.HasPrefix(entry.Name(), ".")):
+			return fs.SkipDir
+		case path.Ext(name) != extension:
+			return nil
+		}
+		text, err := fs.ReadFile(repository, name)
+		found = true
+		visit(name, string(text))
+		return err
+	})
+	if err != nil || !found {
+		t.Fatalf("looking for *%s: found %t, %v", extension, found, err)
+	}
+}
