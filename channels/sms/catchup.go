@@ -26,6 +26,8 @@ const (
 	longestPause  = time.Minute
 	// storePause is the longest while the store is down, when a pass costs Twilio nothing.
 	storePause = 2 * time.Second
+	// orderPatience is how long a new text waits for the log, well within the 15 seconds that Twilio waits for us.
+	orderPatience = 2 * time.Second
 )
 
 var errNoCursor = errors.New("read the cursor")
@@ -75,44 +77,80 @@ func signal(c chan struct{}) {
 // deduplicates and the cursor only moves forward.
 func (a *adapter) catchUp(ctx context.Context) error {
 	began := time.Now()
-	since, err := a.moveCursor(ctx, time.Time{})
+	log, err := a.readLog(ctx, "", a.config.From)
 	if err != nil {
-		return fmt.Errorf("%w: %w", errNoCursor, err)
+		return err
 	}
-	if oldest := began.Add(-maxAge); since.Before(oldest) {
-		since = oldest
+	if err := a.offerFirst(ctx, len(log.inbound), log.inbound); err != nil {
+		return err
 	}
-
-	var missed []record
-	var newest time.Time
-	for message, err := range a.api.list(ctx, "", a.config.From, since) {
-		if err != nil {
-			return err
-		}
-		if message.created.After(newest) {
-			newest = message.created
-		}
-		if a.isForUs(message) && !message.created.Before(since) {
-			missed = append(missed, message)
-		}
-	}
-	slices.Reverse(missed) // the listing's order is all that tells apart the messages of one second
-	slices.SortStableFunc(missed, func(x, y record) int { return x.created.Compare(y.created) })
-	for i, message := range missed {
-		if a.handled.has(message.sid) {
-			continue
-		}
-		if err := a.offer(ctx, message, missed[i+1:]); !settled(err) {
-			return fmt.Errorf("store a missed message: %w", err)
-		}
-	}
-
 	// Going no further than Twilio's own dates keeps a fast clock of ours from skipping anything.
-	through := slices.MinFunc([]time.Time{began.Add(-listingLag), newest.Add(time.Second)}, time.Time.Compare)
-	if through.After(since) {
+	through := slices.MinFunc([]time.Time{began.Add(-listingLag), log.newest.Add(time.Second)}, time.Time.Compare)
+	if through.After(log.since) {
 		_, err = a.moveCursor(ctx, through)
 	}
 	return err
+}
+
+// catchUpTo stores what a phone sent before a message, so that the message overtakes nothing. It must always ask,
+// since a webhook that went to a dead replica leaves no trace here. If Twilio doesn't tell, the message goes ahead.
+func (a *adapter) catchUpTo(ctx context.Context, message record) error {
+	listing, cancel := context.WithTimeout(ctx, orderPatience)
+	defer cancel()
+	log, err := a.readLog(listing, message.from, message.to)
+	if errors.Is(err, errNoCursor) {
+		return err
+	} else if err != nil {
+		a.host.Logger().Warn("storing a text without knowing whether an earlier one was missed", "error", err)
+	}
+	earlier := slices.IndexFunc(log.inbound, func(m record) bool { return m.sid == message.sid })
+	if earlier < 0 {
+		earlier = len(log.inbound)
+	}
+	return a.offerFirst(ctx, earlier, log.inbound)
+}
+
+// excerpt is a part of Twilio's log.
+type excerpt struct {
+	since, newest time.Time
+	inbound       []record // oldest first
+}
+
+// readLog reads the log from the cursor on. An empty number matches any.
+func (a *adapter) readLog(ctx context.Context, from, to string) (log excerpt, err error) {
+	if log.since, err = a.moveCursor(ctx, time.Time{}); err != nil {
+		return excerpt{}, fmt.Errorf("%w: %w", errNoCursor, err)
+	}
+	if oldest := time.Now().Add(-maxAge); log.since.Before(oldest) {
+		log.since = oldest
+	}
+	for message, err := range a.api.list(ctx, from, to, log.since) {
+		if err != nil {
+			return excerpt{}, err
+		}
+		if message.created.After(log.newest) {
+			log.newest = message.created
+		}
+		if a.isForUs(message) && !message.created.Before(log.since) {
+			log.inbound = append(log.inbound, message)
+		}
+	}
+	slices.Reverse(log.inbound) // the listing's order is all that tells apart the messages of one second
+	slices.SortStableFunc(log.inbound, func(x, y record) int { return x.created.Compare(y.created) })
+	return log, nil
+}
+
+// offerFirst offers the first n of the listed messages, but for those that are known to be dealt with.
+func (a *adapter) offerFirst(ctx context.Context, n int, listed []record) error {
+	for i, message := range listed[:n] {
+		if a.handled.has(message.sid) {
+			continue
+		}
+		if err := a.offer(ctx, message, listed[i+1:]); !settled(err) {
+			return fmt.Errorf("store a missed message: %w", err)
+		}
+	}
+	return nil
 }
 
 // moveCursor moves the cursor forward to a time, and returns where it is. It begins at our first start.

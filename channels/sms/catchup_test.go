@@ -83,6 +83,29 @@ func TestAFailedWebhookIsFetchedOnceTheStoreIsBack(t *testing.T) {
 	_ = w.host.WaitHealth("catch-up", true)
 }
 
+func TestATextOvertakesNoMissedOne(t *testing.T) {
+	for name, options := range accounts {
+		t.Run(name, func(t *testing.T) {
+			w := start(t, options)
+			_ = w.host.WaitHealth("catch-up", true) // the next pass is a second away, and a webhook mustn't count on it
+			w.twilio.Record(time.Time{}, phone, "deploy v2")
+			w.twilio.Record(time.Time{}, phone, "to prod")
+			w.text(phone, "no, wait")
+			if got, want := texts(w.host.Deliveries()), []string{"deploy v2", "to prod", "no, wait"}; !slices.Equal(got, want) {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+}
+
+func TestATextIsStoredWhileTheLogIsDown(t *testing.T) {
+	w := start(t, faketwilio.Options{})
+	w.twilio.SetDown(true)
+	if got := w.text(phone, "hello"); got.Message.Text != "hello" {
+		t.Errorf("got %q", got.Message.Text)
+	}
+}
+
 func TestTheFirstStartSkipsOldMessages(t *testing.T) {
 	w := stopped(t, faketwilio.Options{}, time.Minute)
 	w.twilio.Record(time.Now().Add(-90*time.Second), phone, "from before the gateway")
@@ -140,9 +163,11 @@ func TestALateKeywordDoesNotUndoALaterOne(t *testing.T) {
 		w.twilio.Record(time.Time{}, phone, missed)
 		form := textForm(later)
 		form.Set("MessageSid", w.twilio.Record(time.Time{}, phone, later).SID)
+		w.twilio.SetDown(true) // or the missed one would be fetched first
 		if err := w.receive(t.Context(), nil, form); err != nil {
 			t.Fatal(err)
 		}
+		w.twilio.SetDown(false)
 		w.replace()
 		w.pass()
 		for _, d := range w.host.Deliveries()[1:] {

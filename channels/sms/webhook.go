@@ -82,7 +82,13 @@ func (a *adapter) receive(ctx context.Context, _, form url.Values) error {
 	// Advanced Opt-Out has keywords of the operator's own, in any language.
 	in.Message.Command = cmp.Or(keyword(form.Get("OptOutType")), in.Message.Command)
 
-	err := a.deliver(ctx, in)
+	var err error
+	if a.host.Admits(in.Message.From) {
+		err = a.catchUpTo(ctx, message)
+	}
+	if err == nil {
+		err = a.deliver(ctx, in)
+	}
 	switch {
 	case !settled(err):
 		signal(a.behind)

@@ -93,7 +93,6 @@ const (
 	sameKey       = "idempotent tools run again, with the same key"
 	unknownEnd    = "tools whose outcome was reported as unknown"
 	caughtUp      = "texts whose webhook failed"
-	overtaken     = "reordered: one of those, overtaken by a later text"
 	messagesIn    = "messages from people"
 	messagesOut   = "messages from the gateway"
 	toolRuns      = "tool runs"
@@ -102,7 +101,7 @@ const (
 )
 
 var allowances = []string{
-	sameMessageID, frozenSender, sameKey, unknownEnd, caughtUp, overtaken, messagesIn, messagesOut, toolRuns, approvals, reminders,
+	sameMessageID, frozenSender, sameKey, unknownEnd, caughtUp, messagesIn, messagesOut, toolRuns, approvals, reminders,
 }
 
 // counts is the result of a run.
@@ -156,9 +155,7 @@ func (t *tally) count() counts {
 	for _, errands := range t.order {
 		latest := 0
 		for _, e := range errands {
-			if e.place < latest && e.unacknowledged {
-				c.add(overtaken, 1, e.id)
-			} else if e.place < latest {
+			if e.place < latest {
 				c.add(reordered, 1, e.id)
 			}
 			latest = max(latest, e.place)
