@@ -19,19 +19,21 @@ const module = `"github.com/gateway/gateway`
 const leaves = `internal/(diagnosis|display|legible|people|schedule|scrub)`
 
 // layers says what the code of each package may import of ours. The first row that fits counts.
-var layers = []struct{ packages, may string }{
-	{`thread|internal/(diagnosis|display|legible|schedule|scrub)`, ``},
-	{`internal/people`, `thread|config`},
-	{`config`, leaves},
-	{`store`, `thread|` + leaves},
-	{`channels(/.*)?`, `thread|config|channels|channels/(.*/)?internal/.*|` + leaves},
-	{`agent/internal/.*`, `thread|config|channels|agent/internal/.*|` + leaves},
-	{`agent`, `thread|config|store|channels|agent/internal/.*|` + leaves},
-	{`cmd/gateway`, `\.|thread|config|store|agent|internal/.*`},
-	{`internal/(sandbox(/.*)?|demo|eval|evidence|.*test)`, `.*`},
+var layers = []struct{ packages, may *regexp.Regexp }{
+	{whole(`thread|internal/(diagnosis|display|legible|schedule|scrub)`), whole(``)},
+	{whole(`internal/people`), whole(`thread|config`)},
+	{whole(`config`), whole(leaves)},
+	{whole(`store`), whole(`thread|` + leaves)},
+	{whole(`channels(/.*)?`), whole(`thread|config|channels|channels/(.*/)?internal/.*|` + leaves)},
+	{whole(`agent/internal/.*`), whole(`thread|config|channels|agent/internal/.*|` + leaves)},
+	{whole(`agent`), whole(`thread|config|store|channels|agent/internal/.*|` + leaves)},
+	{whole(`cmd/gateway`), whole(`\.|thread|config|store|agent|internal/.*`)},
+	{whole(`internal/(sandbox(/.*)?|demo|eval|evidence|.*test)`), whole(`.*`)},
 	// What serves has no part of the sandbox, the evals or the tests in it.
-	{`.*`, `thread|config|store|agent|channels(/\w+)?|internal/(admin|answer|console|host|retention|telemetry|triggers|ui)|` + leaves},
+	{whole(`.*`), whole(`thread|config|store|agent|channels(/\w+)?|internal/(admin|answer|console|host|retention|telemetry|triggers|ui)|` + leaves)},
 }
+
+func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
 
 func TestImportsKeepToTheLayers(t *testing.T) {
 	eachFile(t, ".go", func(name, text string) {
@@ -53,10 +55,9 @@ func TestImportsKeepToTheLayers(t *testing.T) {
 }
 
 func mayImport(importer, imported string) bool {
-	is := func(pattern, name string) bool { return regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString(name) }
 	for _, layer := range layers {
-		if is(layer.packages, importer) {
-			return is(layer.may, imported)
+		if layer.packages.MatchString(importer) {
+			return layer.may.MatchString(imported)
 		}
 	}
 	return false

@@ -4,20 +4,21 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
 var (
-	fenced      = regexp.MustCompile("(?ms)^ *```.*?^ *```")
 	link        = regexp.MustCompile(`\]\(([^):\s]+)\)`) // with no colon, so it is relative
-	heading     = regexp.MustCompile(`(?m)^#+ +(.*)$`)
 	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
 func TestLinksResolve(t *testing.T) {
-	eachFile(t, ".md", func(name, text string) {
-		for _, match := range link.FindAllStringSubmatch(fenced.ReplaceAllString(text, ""), -1) {
+	pages := map[string]string{}
+	eachFile(t, ".md", func(name, text string) { pages[name] = prose(text) })
+	for name, text := range pages {
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
 			file, anchor, _ := strings.Cut(match[1], "#")
 			target := name
 			if file != "" {
@@ -25,20 +26,31 @@ func TestLinksResolve(t *testing.T) {
 			}
 			if _, err := fs.Stat(repository, target); err != nil {
 				t.Errorf("%s links to %s, which doesn't exist", name, match[1])
-			} else if anchor != "" && !hasAnchor(target, anchor) {
+			} else if anchor != "" && !slices.Contains(anchors(pages[target]), anchor) {
 				t.Errorf("%s links to %s, which is no heading", name, match[1])
 			}
 		}
-	})
+	}
 }
 
-// hasAnchor names headings as GitHub does.
-func hasAnchor(page, anchor string) bool {
-	text, _ := fs.ReadFile(repository, page) // a directory has no headings
-	for _, match := range heading.FindAllStringSubmatch(fenced.ReplaceAllString(string(text), ""), -1) {
-		if strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-") == anchor {
-			return true
+// anchors names headings as GitHub does.
+func anchors(page string) (names []string) {
+	for line := range strings.Lines(page) {
+		if marks, title, _ := strings.Cut(strings.TrimSpace(line), " "); marks != "" && strings.Trim(marks, "#") == "" {
+			names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(title), ""), " ", "-"))
 		}
 	}
-	return false
+	return names
+}
+
+// prose leaves out fenced code.
+func prose(page string) string {
+	var kept strings.Builder
+	fenced := false
+	for line := range strings.Lines(page) {
+		if fenced = fenced != strings.HasPrefix(strings.TrimSpace(line), "```"); !fenced {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }
