@@ -58,6 +58,13 @@ func (i *interaction) handle(ctx context.Context, a *adapter) (*answer, error) {
 	return nil, nil
 }
 
+// origin reads the message's id and stamp from a button or a modal, and reports whether the gateway made it.
+func origin(id, block string) (ref thread.Ref, stamped string, ours bool) {
+	ref, err := thread.ParseRef(id)
+	stamped, _, _ = strings.Cut(block, " ")
+	return ref, stamped, err == nil
+}
+
 // onScreen returns the message that a button or a modal was made for, or nil if its thread no longer has it.
 func (a *adapter) onScreen(ctx context.Context, ref thread.Ref, stamped string) (*thread.Message, error) {
 	message, err := a.host.Queued(ctx, ref)
@@ -69,12 +76,11 @@ func (a *adapter) onScreen(ctx context.Context, ref thread.Ref, stamped string) 
 
 func (a *adapter) clicked(ctx context.Context, i *interaction) error {
 	button := i.Actions[0]
-	ref, err := thread.ParseRef(button.Value)
-	if err != nil {
+	ref, stamped, ours := origin(button.Value, button.Block)
+	if !ours {
 		a.host.Ignore(ctx, i.User.ID, foreignButton)
 		return nil
 	}
-	stamped, _, _ := strings.Cut(button.Block, " ")
 	asked, err := a.onScreen(ctx, ref, stamped)
 	if err != nil {
 		return err

@@ -55,9 +55,9 @@ func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, re
 }
 
 func (a *adapter) submitted(ctx context.Context, i *interaction) (*answer, error) {
-	id, stamped, _ := strings.Cut(i.View.Card, " ")
-	ref, badRef := thread.ParseRef(id)
-	if badRef != nil || i.View.Kind != actionExplain && i.View.Kind != actionEdit {
+	id, block, _ := strings.Cut(i.View.Card, " ")
+	ref, stamped, ours := origin(id, block)
+	if !ours || i.View.Kind != actionExplain && i.View.Kind != actionEdit {
 		a.host.Ignore(ctx, i.User.ID, "the modal is not one of the gateway's")
 		return nil, nil
 	}
