@@ -1,11 +1,20 @@
 package config
 
+import "slices"
+
+// restated are the sections that an overlay copies from the file, changing only URLs and secrets.
+var restated = []string{"tools", "triggers", "mcp", "models"}
+
 // overlaid returns the file's tree with the overlay's sections in place, by the rules of LoadWith.
 func overlaid(file, overlay *node) *node {
 	overlay.forgetLines()
 	result := file
 	for _, section := range overlay.entries {
 		value := section.value
+		if own, ok := file.find(section.key); ok && slices.Contains(restated, section.key) {
+			section.line = own.line
+			value.borrowLines(own.value)
+		}
 		switch section.key {
 		case "channels":
 			value = overlaidChannels(file, value)
@@ -16,7 +25,8 @@ func overlaid(file, overlay *node) *node {
 				continue
 			}
 		}
-		result = result.with(entry{key: section.key, value: value})
+		section.value = value
+		result = result.with(section)
 	}
 	return result
 }
@@ -77,5 +87,19 @@ func (n *node) forgetLines() {
 	}
 	for _, item := range n.items {
 		item.forgetLines()
+	}
+}
+
+// borrowLines lets errors in a copy cite the lines of its original.
+func (n *node) borrowLines(original *node) {
+	n.line = original.line
+	for i, e := range n.entries {
+		if own, ok := original.find(e.key); ok {
+			n.entries[i].line = own.line
+			e.value.borrowLines(own.value)
+		}
+	}
+	for i, item := range n.items[:min(len(n.items), len(original.items))] {
+		item.borrowLines(original.items[i])
 	}
 }

@@ -269,15 +269,17 @@ func TestMistakesAreNamed(t *testing.T) {
 		return demo.Options{Config: write(t, "gateway.yaml", strings.Replace(ownConfig, from, to, 1))}
 	}
 	for want, o := range map[string]demo.Options{
-		"give a loopback address":     {Listen: "0.0.0.0:0"},
-		"use auto, stand-in":          {Model: "best"},
-		"needs --config":              {Model: demo.ModelConfig},
-		"missing.yaml":                {Config: filepath.Join(t.TempDir(), "missing.yaml")},
-		"tools.restock.descripton":    changed("description:", "descripton:"),
-		"DEMO_TEST_SHOP":              changed("${TOOLS_URL}", "${DEMO_TEST_SHOP}"),
-		`no person or visitor "bob"`:  script("suggestions: [{as: bob, via: sms, text: hi}]"),
-		`"ann" is also in people`:     script("visitors: [{key: ann}]"),
-		"demo.yaml: rule 1: error pa": script("rules: [{match: '('}]"),
+		"give a loopback address":       {Listen: "0.0.0.0:0"},
+		"use auto, stand-in":            {Model: "best"},
+		"needs --config":                {Model: demo.ModelConfig},
+		"missing.yaml":                  {Config: filepath.Join(t.TempDir(), "missing.yaml")},
+		":21: tools.restock.descripton": changed("description:", "descripton:"),
+		":22: tools.restock.parameters": changed("type: integer", "type: whole"),
+		":29: triggers.outage.contact":  changed("to: ann", "to: bob"),
+		"DEMO_TEST_SHOP":                changed("${TOOLS_URL}", "${DEMO_TEST_SHOP}"),
+		`no person or visitor "bob"`:    script("suggestions: [{as: bob, via: sms, text: hi}]"),
+		`"ann" is also in people`:       script("visitors: [{key: ann}]"),
+		"demo.yaml: rule 1: error pa":   script("rules: [{match: '('}]"),
 	} {
 		if o.Listen == "" {
 			o.Listen = "127.0.0.1:0"

@@ -6,8 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/goccy/go-yaml"
 
@@ -32,23 +30,7 @@ func Load(path string, needs Needs) (*config.Config, error) {
 	if !ok {
 		return nil, err
 	}
-	cfg, remaining := config.LoadWith(path, overlay)
-	if remaining != nil {
-		return nil, withLines(remaining, err)
-	}
-	return cfg, nil
-}
-
-// withLines gives problems back the line numbers that an overlay took from them.
-func withLines(remaining, all error) error {
-	located, problems := strings.Split(all.Error(), "\n"), strings.Split(remaining.Error(), "\n")
-	for i, problem := range problems {
-		_, cause, _ := strings.Cut(problem, ": ")
-		if at := slices.IndexFunc(located, func(line string) bool { return strings.HasSuffix(line, ": "+cause) }); at >= 0 {
-			problems[i] = located[at]
-		}
-	}
-	return errors.New(strings.Join(problems, "\n"))
+	return config.LoadWith(path, overlay)
 }
 
 // section maps keys to JSON, which is also YAML. The order of keys within a value, such as a schema, is kept.
