@@ -58,6 +58,7 @@ func (p *parts) serve(cfg *config.Config, key, address string, handler http.Hand
 		// This is what ends event streams.
 		BaseContext: func(net.Listener) context.Context { return p.ctx },
 	}
+	dropSilent(server)
 	p.start(key, func(context.Context) error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
@@ -71,4 +72,22 @@ func (p *parts) serve(cfg *config.Config, key, address string, handler http.Hand
 		return errors.Join(server.Shutdown(ctx), server.Close())
 	})
 	return nil
+}
+
+// dropSilent has a shutdown close the connections that never sent a request. Browsers and pools open such spares, and
+// net/http would wait five seconds for them.
+func dropSilent(server *http.Server) {
+	var silent sync.Map
+	server.ConnState = func(conn net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			silent.Store(conn, true)
+		} else {
+			silent.Delete(conn)
+		}
+	}
+	server.RegisterOnShutdown(func() {
+		for conn := range silent.Range {
+			_ = conn.(net.Conn).Close()
+		}
+	})
 }
