@@ -13,7 +13,6 @@ import (
 
 	"github.com/gateway/gateway/agent/internal/model"
 	"github.com/gateway/gateway/agent/internal/reducer"
-	"github.com/gateway/gateway/agent/internal/render"
 	"github.com/gateway/gateway/agent/internal/tools"
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
@@ -22,30 +21,6 @@ import (
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
-
-// The types with which a Go program adds a tool or a rendering of the context.
-type (
-	// Tool is a tool written in Go.
-	Tool = tools.Func
-	// Call is one use of a [Tool].
-	Call = tools.Call
-	// Renderer turns a [Transcript] into the messages that follow the system prompt.
-	Renderer = render.Renderer
-	// Transcript is a thread as the model should see it: in order, redacted, and cut to fit.
-	Transcript = render.Transcript
-	// Item is one entry of a [Transcript].
-	Item = render.Item
-	// Message is one turn of a model's request.
-	Message = model.Message
-)
-
-// NewTool makes a tool whose JSON Schema is that of A. A string result is passed on as it is, and any other as JSON.
-func NewTool[A, R any](name, description string, run func(context.Context, A) (R, error)) (Tool, error) {
-	return tools.Typed(name, description, run)
-}
-
-// CallFrom returns the call that a tool's context belongs to.
-func CallFrom(ctx context.Context) Call { return tools.CallFrom(ctx) }
 
 // Options are what a [Service] is built from, beside the configuration.
 type Options struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/agent/internal/reducer"
 	"github.com/gateway/gateway/agent/internal/tools"
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/wait"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -173,7 +174,7 @@ func (s *Service) forward(ctx context.Context, key string, f reducer.Forward) re
 			return reducer.ForwardFinished{Forward: f.Seq, To: entry.Thread}
 		}
 		// ctx ends only with the worker, which then stores no outcome.
-		if errors.Is(err, store.ErrNotFound) || !sleep(ctx, pause) {
+		if errors.Is(err, store.ErrNotFound) || !wait.For(ctx, pause) {
 			return failed(err)
 		}
 	}
@@ -193,7 +194,7 @@ func (s *Service) open(ctx context.Context, target thread.Opened) (thread.Opened
 	defer cancel()
 	for {
 		opened, err := adapter.Open(ctx, c.Peer, c.Topic)
-		if err == nil || classify(err).Kind == channels.Permanent || !sleep(ctx, time.Second) {
+		if err == nil || classify(err).Kind == channels.Permanent || !wait.For(ctx, time.Second) {
 			return opened, err
 		}
 	}

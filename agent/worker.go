@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent/internal/reducer"
+	"github.com/gateway/gateway/internal/wait"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -182,18 +183,8 @@ func (w *worker) commit(ctx context.Context, events []thread.Event, release *sto
 		if w.overdue() {
 			w.abortSend()
 		}
-		if !sleep(ctx, pause) {
+		if !wait.For(ctx, pause) {
 			return err
 		}
-	}
-}
-
-// sleep reports whether ctx outlasted the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -41,7 +41,7 @@ func openBolt(path string, o Options) (*boltBackend, error) {
 	}
 	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: 300 * time.Millisecond, FreelistType: bbolt.FreelistMapType})
 	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("the store %s is in use by another process: stop that one, or share a Redis instead", path)
+		return nil, fmt.Errorf("the store %s is %w: stop that one, or share a Redis instead", path, ErrInUse)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the store %s: %w", path, err)

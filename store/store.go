@@ -28,6 +28,8 @@ var (
 	ErrConflict = errors.New("the thread exists or has changed")
 	// ErrNewerFormat means that only a newer version of the gateway can work on the data.
 	ErrNewerFormat = errors.New("written by a newer version of the gateway")
+	// ErrInUse means that the store is a file, and that another process has it open.
+	ErrInUse = errors.New("in use by another process")
 )
 
 // Options tune a Store. The zero value works.

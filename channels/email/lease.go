@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/wait"
 )
 
 // leaseTerm is how long a mailbox goes unread after its reader has crashed.
@@ -45,7 +46,7 @@ func (l *lease) hold(ctx context.Context, work func(context.Context)) {
 		defer close(done)
 		work(held)
 	}()
-	for renewed := time.Now(); sleep(held, l.term/3); {
+	for renewed := time.Now(); wait.For(held, l.term/3); {
 		ours, err := l.take(held)
 		if ours {
 			renewed = time.Now()
@@ -65,14 +66,4 @@ func (l *lease) hold(ctx context.Context, work func(context.Context)) {
 		}
 		return old
 	})
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -10,6 +10,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
+	"github.com/gateway/gateway/internal/wait"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -81,7 +82,7 @@ func (a *adapter) hold(ctx context.Context, way indicator) bool {
 		a.record(ctx, way, time.Time{})
 		return false
 	}
-	for sleep(ctx, a.timing.renew) {
+	for wait.For(ctx, a.timing.renew) {
 		_ = uncut(show) // tried again in a moment
 	}
 	_ = uncut(func(ctx context.Context) error { return a.clear(ctx, way) }) // or else the sweep does it
@@ -148,7 +149,7 @@ func (a *adapter) record(ctx context.Context, way indicator, until time.Time) {
 
 // sweepIndicators clears the indicators that nobody renews.
 func (a *adapter) sweepIndicators(ctx context.Context) {
-	for sleep(ctx, a.timing.renew) {
+	for wait.For(ctx, a.timing.renew) {
 		for n := range uint32(ledgers) {
 			stored, err := a.host.Values().Get(ctx, ledgerKey(n))
 			if err != nil {

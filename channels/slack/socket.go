@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/gateway/gateway/internal/wait"
 )
 
 // Socket Mode is spoken here rather than by slack-go's socketmode, which hangs up before it redials (Slack doesn't
@@ -79,7 +81,7 @@ func (a *adapter) keepSocket(ctx context.Context) {
 			failures = 0
 			continue
 		}
-		if !sleep(ctx, a.timing.backoff(failures, asked)) {
+		if !wait.For(ctx, a.timing.backoff(failures, asked)) {
 			return
 		}
 		failures++
@@ -152,7 +154,7 @@ func (s *socket) serve(ctx context.Context) error {
 
 // ping makes a quiet connection prove that it is alive. When ctx ends, it interrupts the reader.
 func (s *socket) ping(ctx context.Context) {
-	for sleep(ctx, s.timing.ping) {
+	for wait.For(ctx, s.timing.ping) {
 		_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeTimeout)) // the reader notices the silence
 	}
 	_ = s.conn.NetConn().SetReadDeadline(time.Now())

@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"context"
 	"math/rand/v2"
 	"time"
 )
@@ -27,14 +26,4 @@ var defaultTiming = timing{
 func (t timing) backoff(failures int, asked time.Duration) time.Duration {
 	pause := t.redial << min(failures, 6)
 	return max(asked, pause/2+rand.N(pause/2))
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -2,10 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -52,7 +52,7 @@ func openArchive(cmd *cobra.Command, path, storeURL string, needs evidence.Needs
 	switch a.store, err = openStore(cfg.Store); {
 	case err == nil:
 		a.Source = evidence.Stored{Store: a.store}
-	case !strings.Contains(err.Error(), "in use by another process"):
+	case !errors.Is(err, store.ErrInUse):
 		return nil, err
 	case cfg.Admin.Token == "" || storeURL != "":
 		return nil, fmt.Errorf("a running gateway holds the store %s. Stop it, or give it an admin.token and "+

@@ -38,7 +38,7 @@ func checkStore(ctx context.Context, cfg config.Store) findings {
 		return threads.Diagnose(ctx)
 	case !isFile:
 		return findings{{Check: "Redis connection", Problem: err.Error(), Fix: "Correct store.url. docs/store.md lists its forms."}}
-	case strings.Contains(err.Error(), "in use by another process"):
+	case errors.Is(err, store.ErrInUse):
 		return findings{{Check: checkFile + " (a running gateway has it open)"}}
 	case errors.Is(err, store.ErrNewerFormat):
 		return findings{{Check: checkFile, Problem: err.Error(), Fix: "Run the version that wrote it, or restore an earlier backup into a new file."}}

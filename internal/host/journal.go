@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/store"
 )
 
@@ -39,7 +40,7 @@ type Journal struct {
 }
 
 func (j *Journal) add(r Refusal) {
-	r.Count, r.From, r.Reason = 1, cut(r.From, 200), cut(r.Reason, 300)
+	r.Count, r.From, r.Reason = 1, display.Clip(r.From, 200), display.Clip(r.Reason, 300)
 	j.Log.Info("not answered", "channel", r.Channel, "from", r.From, "reason", r.Reason)
 	if j.Count != nil {
 		j.Count(r.Channel)
@@ -47,13 +48,6 @@ func (j *Journal) add(r Refusal) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.pending = merge(j.pending, r)
-}
-
-func cut(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit]) + "…"
-	}
-	return text
 }
 
 // merge adds to a list that is ordered oldest first.

@@ -16,11 +16,11 @@ var repository = os.DirFS("../..")
 const module = `"github.com/gateway/gateway`
 
 // leaves are the small packages that anyone may import. The root package is ".".
-const leaves = `internal/(diagnosis|display|legible|people|schedule|scrub)`
+const leaves = `internal/(diagnosis|display|legible|people|schedule|scrub|wait)`
 
 // layers says what the code of each package may import of ours. The first row that fits counts.
 var layers = []struct{ packages, may *regexp.Regexp }{
-	{whole(`thread|internal/(diagnosis|display|legible|schedule|scrub)`), whole(``)},
+	{whole(`thread|internal/(diagnosis|display|legible|schedule|scrub|wait)`), whole(``)},
 	{whole(`internal/people`), whole(`thread|config`)},
 	{whole(`config`), whole(leaves)},
 	{whole(`store`), whole(`thread|` + leaves)},

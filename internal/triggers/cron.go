@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/schedule"
+	"github.com/gateway/gateway/internal/wait"
 )
 
 const (
@@ -57,7 +58,7 @@ func (t *Triggers) follow(ctx context.Context, name string) {
 		if next := ticks.Next(now); !next.IsZero() && next.Before(wake) {
 			wake = next
 		}
-		sleep(ctx, time.Until(wake))
+		wait.For(ctx, time.Until(wake))
 	}
 }
 
@@ -92,14 +93,7 @@ func (t *Triggers) firstSeen(ctx context.Context, name string) time.Time {
 		if !warned && ctx.Err() == nil {
 			t.log.Warn("a cron trigger is waiting for the store", "trigger", name, "error", err)
 		}
-		sleep(ctx, retryEvery)
+		wait.For(ctx, retryEvery)
 	}
 	return started
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gateway/gateway/agent/internal/texts"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/thread"
 )
@@ -143,7 +144,7 @@ func (t *turn) sayWaiting(request *thread.ApprovalRequested) {
 	}
 	text := t.Texts.Get(texts.SayWaiting)
 	if names := t.approverNames(request); len(names) > 0 && t.People.Serves([]string{people.People}, request.Requesters) {
-		text = t.Texts.Get(texts.SayWaitingFor, "who", literal(clip(strings.Join(names, ", "), 200)))
+		text = t.Texts.Get(texts.SayWaitingFor, "who", literal(display.Clip(strings.Join(names, ", "), 200)))
 	}
 	// The calls of one response share one notice.
 	if text != t.saidWaiting {

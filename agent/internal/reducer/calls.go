@@ -8,6 +8,7 @@ import (
 
 	"github.com/gateway/gateway/agent/internal/intent"
 	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -110,7 +111,7 @@ func (t *turn) dispatch(st *step) {
 	for i, c := range append(first, last...) {
 		tool, ok := find(offered, c.Name)
 		if !ok {
-			t.fail(c, t.Texts.Get(texts.ErrorUnknownTool, "tool", clip(c.Name, 80)))
+			t.fail(c, t.Texts.Get(texts.ErrorUnknownTool, "tool", display.Clip(c.Name, 80)))
 			continue
 		}
 		arguments, err := tool.Schema.Check(c.Arguments)
@@ -196,13 +197,4 @@ func (t *turn) withdrawStopped() {
 	if parent := t.Opened.Parent; parent != nil && t.marks.stop != nil && t.marks.parent == nil {
 		t.forward(parent.Thread, &thread.Error{Call: parent.Call, Tool: parent.Tool, Message: t.Texts.Get(texts.ResultStopped)})
 	}
-}
-
-func clip(text string, runes int) string {
-	for i := range text {
-		if runes--; runes < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -48,7 +49,7 @@ func (t *turn) vote(m *inbound, h *hosted, approved bool, comment string) {
 		return
 	}
 	t.record(&thread.MessageHandled{Message: m.seq, As: thread.AsDecision, Contact: h.ID})
-	answer := &thread.ContactAnswered{Outcome: thread.OutcomeDenied, From: m.From, Text: clip(strings.TrimSpace(comment), 2000)}
+	answer := &thread.ContactAnswered{Outcome: thread.OutcomeDenied, From: m.From, Text: display.Clip(strings.TrimSpace(comment), 2000)}
 	if approved {
 		answer.Outcome = thread.OutcomeApproved
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gateway/gateway/agent/internal/intent"
 	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/schedule"
 	"github.com/gateway/gateway/thread"
@@ -136,7 +137,7 @@ func (t *turn) addressees(c *call, a intent.Contact) ([]thread.Recipient, error)
 	}
 	switch {
 	case via != "" && t.Channels[via] == nil:
-		return nil, fmt.Errorf("via: there is no channel named %q", clip(via, 40))
+		return nil, fmt.Errorf("via: there is no channel named %q", display.Clip(via, 40))
 	case to != "":
 	case via != "" && home.To == "" && via != home.Conversation.Channel:
 		if to = self; to == "" {
@@ -161,7 +162,7 @@ func (t *turn) addressees(c *call, a intent.Contact) ([]thread.Recipient, error)
 		}
 	}
 	if len(recipients) == 0 {
-		return nil, fmt.Errorf("to: %q is no person or group that you may contact", clip(to, 60))
+		return nil, fmt.Errorf("to: %q is no person or group that you may contact", display.Clip(to, 60))
 	}
 	if own, way := t.Opened.Conversation, recipients[0].Ways[0]; len(recipients) == 1 && t.private() &&
 		way.Peer == own.Peer && way.Channel == own.Channel {
@@ -206,7 +207,7 @@ func (t *turn) keepQuietHours(recipients []thread.Recipient, requesters []thread
 func askerOf(requesters []thread.Sender) string {
 	var names []string
 	for _, s := range requesters {
-		name := clip(strings.Join(strings.Fields(s.Name), " "), 60)
+		name := display.Clip(strings.Join(strings.Fields(s.Name), " "), 60)
 		switch {
 		case people.IsOperator(s):
 		case s.Unverified:

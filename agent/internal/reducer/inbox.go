@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -203,6 +204,6 @@ func (t *turn) retire(prompt *outgoing, m *inbound) {
 	if !t.traits().Buttons || len(prompt.Choices) == 0 || prompt.providerID == "" {
 		return
 	}
-	answer := t.Texts.Get(texts.SayChosen, "who", literal(m.From.Label()), "answer", literal(clip(cmp.Or(m.Text, "…"), 200)))
+	answer := t.Texts.Get(texts.SayChosen, "who", literal(m.From.Label()), "answer", literal(display.Clip(cmp.Or(m.Text, "…"), 200)))
 	t.post(thread.MessageQueued{Cause: m.seq, Replaces: prompt.providerID, Message: thread.Message{Text: prompt.Text + "\n\n" + answer}})
 }

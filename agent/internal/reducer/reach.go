@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -166,7 +167,7 @@ func (t *turn) request(r *reach, i int) *thread.ContactRequested {
 
 func subject(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
-	return clip(strings.Trim(strings.ReplaceAll(line, "**", ""), "# \r"), 70)
+	return display.Clip(strings.Trim(strings.ReplaceAll(line, "**", ""), "# \r"), 70)
 }
 
 // giveUp tells the model of those who can't be reached, and ends a call once nobody is left who could answer it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gateway/gateway/agent/internal/intent"
 	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/schedule"
 	"github.com/gateway/gateway/thread"
@@ -55,7 +56,7 @@ func (t *turn) scheduleReminder(c *call, a intent.Reminder) error {
 	zoneName := cmp.Or(a.Timezone, zoneOf(c.requesters), "UTC")
 	zone, err := time.LoadLocation(zoneName)
 	if err != nil {
-		return fmt.Errorf("timezone %q is not an IANA name such as Europe/Paris", clip(zoneName, 60))
+		return fmt.Errorf("timezone %q is not an IANA name such as Europe/Paris", display.Clip(zoneName, 60))
 	}
 	open := 0
 	for _, r := range t.reminders.all {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/thread"
 )
@@ -68,7 +69,7 @@ func (t *turn) count(v *vote) {
 	case decided.Refused != "":
 		tell(literal(decided.Refused))
 	case !decided.Approved:
-		t.closeRequests(r, t.Texts.Get(texts.SayDenied, "who", who, "comment", clip(v.Text, 300)))
+		t.closeRequests(r, t.Texts.Get(texts.SayDenied, "who", who, "comment", display.Clip(v.Text, 300)))
 		t.resolve(r.call, t.Texts.Get(texts.ResultDenied, "who", who, "comment", v.Text))
 	case decided.Arguments != nil:
 		t.reopen(r, decided)
@@ -123,7 +124,7 @@ func (t *turn) reopen(old *reach, edit *thread.ApprovalDecided) {
 	t.record(&request)
 	outcome := t.Texts.Get(texts.SayReplaced, "who", edit.By.Label())
 	if r := old.call.reach; r.granted() {
-		outcome = t.approvedBy(r) + " " + t.Texts.Get(texts.ResultEdited, "who", edit.By.Label(), "arguments", clip(string(edit.Arguments), 1000))
+		outcome = t.approvedBy(r) + " " + t.Texts.Get(texts.ResultEdited, "who", edit.By.Label(), "arguments", display.Clip(string(edit.Arguments), 1000))
 	}
 	t.closeRequests(old, outcome)
 }
