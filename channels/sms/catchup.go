@@ -26,7 +26,7 @@ const (
 	longestPause  = time.Minute
 	// storePause is the longest while the store is down, when a pass costs Twilio nothing.
 	storePause = 2 * time.Second
-	// orderPatience is how long a new text waits for the log, well within the 15 seconds that Twilio waits for us.
+	// orderPatience is how long a new text waits for the log. Twice that is well within Twilio's 15 seconds.
 	orderPatience = 2 * time.Second
 )
 
@@ -77,16 +77,20 @@ func signal(c chan struct{}) {
 // deduplicates and the cursor only moves forward.
 func (a *adapter) catchUp(ctx context.Context) error {
 	began := time.Now()
-	log, err := a.readLog(ctx, "", a.config.From)
+	since, err := a.cursor(ctx)
 	if err != nil {
 		return err
 	}
-	if err := a.offerFirst(ctx, len(log.inbound), log.inbound); err != nil {
+	listed, newest, err := a.readLog(ctx, "", a.config.From, since)
+	if err != nil {
+		return err
+	}
+	if err := a.offerFirst(ctx, len(listed), listed); err != nil {
 		return err
 	}
 	// Going no further than Twilio's own dates keeps a fast clock of ours from skipping anything.
-	through := slices.MinFunc([]time.Time{began.Add(-listingLag), log.newest.Add(time.Second)}, time.Time.Compare)
-	if through.After(log.since) {
+	through := slices.MinFunc([]time.Time{began.Add(-listingLag), newest.Add(time.Second)}, time.Time.Compare)
+	if through.After(since) {
 		_, err = a.moveCursor(ctx, through)
 	}
 	return err
@@ -95,49 +99,46 @@ func (a *adapter) catchUp(ctx context.Context) error {
 // catchUpTo stores what a phone sent before a message, so that the message overtakes nothing. It must always ask,
 // since a webhook that went to a dead replica leaves no trace here. If Twilio doesn't tell, the message goes ahead.
 func (a *adapter) catchUpTo(ctx context.Context, message record) error {
-	listing, cancel := context.WithTimeout(ctx, orderPatience)
-	defer cancel()
-	log, err := a.readLog(listing, message.from, message.to)
-	if errors.Is(err, errNoCursor) {
+	since, err := a.cursor(ctx)
+	if err != nil {
 		return err
+	}
+	var listed []record
+	for range 2 { // the first try may have run out only because this process stood still
+		listing, cancel := context.WithTimeout(ctx, orderPatience)
+		listed, _, err = a.readLog(listing, message.from, message.to, since)
+		if cancel(); err == nil {
+			break
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err() // Twilio has hung up, and its log has this message too
 	} else if err != nil {
 		a.host.Logger().Warn("storing a text without knowing whether an earlier one was missed", "error", err)
 	}
-	earlier := slices.IndexFunc(log.inbound, func(m record) bool { return m.sid == message.sid })
+	earlier := slices.IndexFunc(listed, func(m record) bool { return m.sid == message.sid })
 	if earlier < 0 {
-		earlier = len(log.inbound)
+		earlier = len(listed)
 	}
-	return a.offerFirst(ctx, earlier, log.inbound)
+	return a.offerFirst(ctx, earlier, listed)
 }
 
-// excerpt is a part of Twilio's log.
-type excerpt struct {
-	since, newest time.Time
-	inbound       []record // oldest first
-}
-
-// readLog reads the log from the cursor on. An empty number matches any.
-func (a *adapter) readLog(ctx context.Context, from, to string) (log excerpt, err error) {
-	if log.since, err = a.moveCursor(ctx, time.Time{}); err != nil {
-		return excerpt{}, fmt.Errorf("%w: %w", errNoCursor, err)
-	}
-	if oldest := time.Now().Add(-maxAge); log.since.Before(oldest) {
-		log.since = oldest
-	}
-	for message, err := range a.api.list(ctx, from, to, log.since) {
+// readLog returns the messages to us, oldest first, and the date of the newest of any kind. An empty number matches all.
+func (a *adapter) readLog(ctx context.Context, from, to string, since time.Time) (inbound []record, newest time.Time, _ error) {
+	for message, err := range a.api.list(ctx, from, to, since) {
 		if err != nil {
-			return excerpt{}, err
+			return nil, newest, err
 		}
-		if message.created.After(log.newest) {
-			log.newest = message.created
+		if message.created.After(newest) {
+			newest = message.created
 		}
-		if a.isForUs(message) && !message.created.Before(log.since) {
-			log.inbound = append(log.inbound, message)
+		if a.isForUs(message) && !message.created.Before(since) {
+			inbound = append(inbound, message)
 		}
 	}
-	slices.Reverse(log.inbound) // the listing's order is all that tells apart the messages of one second
-	slices.SortStableFunc(log.inbound, func(x, y record) int { return x.created.Compare(y.created) })
-	return log, nil
+	slices.Reverse(inbound) // the listing's order is all that tells apart the messages of one second
+	slices.SortStableFunc(inbound, func(x, y record) int { return x.created.Compare(y.created) })
+	return inbound, newest, nil
 }
 
 // offerFirst offers the first n of the listed messages, but for those that are known to be dealt with.
@@ -153,18 +154,30 @@ func (a *adapter) offerFirst(ctx context.Context, n int, listed []record) error 
 	return nil
 }
 
-// moveCursor moves the cursor forward to a time, and returns where it is. It begins at our first start.
-func (a *adapter) moveCursor(ctx context.Context, to time.Time) (time.Time, error) {
-	var cursor int64
-	_, err := a.host.Values().Update(ctx, cursorKey, 0, func(old []byte) []byte {
-		at, err := strconv.ParseInt(string(old), 10, 64)
-		if err != nil {
-			at = a.started.Unix()
-		}
-		cursor = max(at, to.Unix())
-		return strconv.AppendInt(nil, cursor, 10)
+// cursor returns the time from which the log may hold missed messages. It begins at our first start.
+func (a *adapter) cursor(ctx context.Context) (time.Time, error) {
+	stored, err := a.host.Values().Get(ctx, cursorKey)
+	if err == nil && stored == nil {
+		stored, err = a.moveCursor(ctx, time.Time{})
+	}
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%w: %w", errNoCursor, err)
+	}
+	return time.Unix(max(a.parseCursor(stored), time.Now().Add(-maxAge).Unix()), 0), nil
+}
+
+// moveCursor moves the cursor forward to a time, and returns what is then stored.
+func (a *adapter) moveCursor(ctx context.Context, to time.Time) ([]byte, error) {
+	return a.host.Values().Update(ctx, cursorKey, 0, func(old []byte) []byte {
+		return strconv.AppendInt(nil, max(a.parseCursor(old), to.Unix()), 10)
 	})
-	return time.Unix(cursor, 0), err
+}
+
+func (a *adapter) parseCursor(stored []byte) int64 {
+	if at, err := strconv.ParseInt(string(stored), 10, 64); err == nil {
+		return at
+	}
+	return a.started.Unix()
 }
 
 // isForUs doesn't trust the listing's filter: answering our own texts would be a loop that costs money.

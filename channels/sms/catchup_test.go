@@ -1,6 +1,7 @@
 package sms
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strconv"
@@ -95,6 +96,22 @@ func TestATextOvertakesNoMissedOne(t *testing.T) {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		})
+	}
+}
+
+func TestAnAbandonedWebhookOvertakesNothing(t *testing.T) {
+	w := stopped(t, faketwilio.Options{}, time.Hour)
+	w.twilio.Record(time.Time{}, phone, "first")
+	form := textForm("second")
+	form.Set("MessageSid", w.twilio.Record(time.Time{}, phone, "second").SID)
+	abandoned, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	if err := w.receive(abandoned, nil, form); err == nil {
+		t.Error("it was stored without a look at the log")
+	}
+	w.pass()
+	if got := texts(w.host.Deliveries()); !slices.Equal(got, []string{"first", "second"}) {
+		t.Errorf("got %q", got)
 	}
 }
 
