@@ -18,6 +18,7 @@ type redisBackend struct {
 	Options
 	client  redis.UniversalClient
 	cluster *redis.ClusterClient // the same client, on a cluster
+	batcher *batcher             // nil where calls can't share a round trip
 	keys    *redisKeys
 	timeout time.Duration // for one call, with its retries
 
@@ -38,6 +39,10 @@ func openRedis(url string, o Options) (*redisBackend, error) {
 	redis.SetLogger(clientLogger{o.Logger})
 	r := &redisBackend{Options: o, client: u.client(), keys: newRedisKeys(o.Prefix), timeout: u.timeout}
 	r.cluster, _ = r.client.(*redis.ClusterClient)
+	// In a cluster one dead node would hold up a whole batch, and WAIT needs a pipeline of its own.
+	if r.cluster == nil && o.WaitReplicas == 0 {
+		r.batcher = &batcher{client: r.client, timeout: r.timeout}
+	}
 	r.open, r.stop = context.WithCancel(context.Background())
 	return r, nil
 }

@@ -82,10 +82,10 @@ func (r *redisBackend) run(ctx context.Context, s *script, keys []string, args .
 	var result reply
 	err := r.call(ctx, func(ctx context.Context) error {
 		command := s.command(ctx, false, keys, args)
-		err := r.send(ctx, s.effect, keys[0], command)
+		err := r.send(ctx, s, keys[0], command)
 		if unknownScript(err) {
 			command = s.command(ctx, true, keys, args)
-			err = r.send(ctx, s.effect, keys[0], command)
+			err = r.send(ctx, s, keys[0], command)
 		}
 		if err == nil {
 			result, err = command.Slice()
@@ -109,12 +109,15 @@ func (r *redisBackend) run(ctx context.Context, s *script, keys []string, args .
 }
 
 // send sends one command, and waits until enough replicas have what it wrote.
-func (r *redisBackend) send(ctx context.Context, effect effect, key string, cmd *redis.Cmd) error {
+func (r *redisBackend) send(ctx context.Context, s *script, key string, cmd *redis.Cmd) error {
+	if r.batcher != nil && (s == appendScript || s == commitScript) { // what every turn is made of
+		return r.batcher.process(ctx, cmd)
+	}
 	var command redis.Cmder = cmd
-	if effect == writesOnce {
+	if s.effect == writesOnce {
 		command = unrepeated{cmd}
 	}
-	if effect == reads || r.WaitReplicas == 0 {
+	if s.effect == reads || r.WaitReplicas == 0 {
 		return r.client.Process(ctx, command)
 	}
 	// WAIT speaks only of its own connection's writes, so both go in one pipeline to one node.
