@@ -20,6 +20,9 @@ const (
 	// ledgers is how many keys the record of indicators is spread over, so that replicas seldom contend for one.
 	ledgers      = 16
 	clearTimeout = 3 * time.Second
+	// maxIndicators keeps a crowd that waits for a slow model from spending the replica's CPU on the ledgers, and the
+	// app's rate limits on decoration.
+	maxIndicators = 64
 )
 
 type indicatorKind string
@@ -45,6 +48,12 @@ type ledgerEntry struct {
 
 // Working uses the best indicator that the conversation and the app's settings allow.
 func (a *adapter) Working(ctx context.Context, conversation thread.Conversation, route map[string]string) {
+	select {
+	case a.indicating <- struct{}{}:
+		defer func() { <-a.indicating }()
+	default:
+		return
+	}
 	channel, err := a.channelOf(ctx, conversation, route)
 	if err != nil {
 		return

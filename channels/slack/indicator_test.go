@@ -2,6 +2,7 @@ package slack
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -45,6 +46,31 @@ func TestWorking(t *testing.T) {
 			<-done
 			eventually(t, "the indicator to go", func() bool { return len(w.slack.Snapshot().Indicators) == 0 })
 		})
+	}
+}
+
+func TestTurnsPastTheCapShowNoIndicator(t *testing.T) {
+	w := start(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	var working sync.WaitGroup
+	for i := range maxIndicators + 1 {
+		w.say(fakeslack.Post{User: priya, Text: "hi"})
+		in := w.host.Deliveries()[i]
+		if i < maxIndicators {
+			working.Go(func() { w.adapter.Working(ctx, in.Opened.Conversation, in.Message.Route) })
+			continue
+		}
+		eventually(t, "the indicators", func() bool { return len(w.slack.Snapshot().Indicators) == maxIndicators })
+		patience, giveUp := context.WithTimeout(ctx, time.Minute)
+		if w.adapter.Working(patience, in.Opened.Conversation, in.Message.Route); patience.Err() != nil {
+			t.Error("one more was shown")
+		}
+		giveUp()
+	}
+	cancel()
+	working.Wait()
+	if n := len(w.adapter.indicating); n != 0 {
+		t.Errorf("%d places weren't given back", n)
 	}
 }
 

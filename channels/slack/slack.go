@@ -34,6 +34,7 @@ type adapter struct {
 	self       atomic.Pointer[identity]
 	identified chan struct{} // closed once self is set
 	rejected   atomic.Bool   // Slack refused the token on the latest send
+	indicating chan struct{} // has an entry for each indicator that is shown
 
 	profiles     cache[profile]
 	channelNames cache[string]
@@ -57,7 +58,10 @@ func New(settings config.Slack) channels.Factory {
 		case settings.SigningSecret == "" && settings.AppToken == "":
 			return nil, errors.New("channels.slack needs signing_secret for the Events API, or app_token for Socket Mode")
 		}
-		return &adapter{client: newClient(settings), host: host, timing: defaultTiming, identified: make(chan struct{})}, nil
+		return &adapter{
+			client: newClient(settings), host: host, timing: defaultTiming,
+			identified: make(chan struct{}), indicating: make(chan struct{}, maxIndicators),
+		}, nil
 	}
 }
 
