@@ -68,7 +68,7 @@ func (s *Service) claimDue(ctx context.Context) (time.Duration, error) {
 
 func (s *Service) claim(ctx context.Context, id thread.ID) (bool, error) {
 	if ctx.Err() != nil || !s.crew.reserve(id) {
-		return false, nil //nolint:nilerr // stopping is no failure
+		return false, nil
 	}
 	defer s.crew.unreserve()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), appendTimeout)

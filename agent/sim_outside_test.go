@@ -56,7 +56,7 @@ func (p provider) Send(ctx context.Context, out channels.Outbound) (string, erro
 		return "", err
 	}
 	mishap := -1
-	if p.goesWrong() || p.goesWrong() {
+	if !p.isCalm() && p.roll(100) < 2*p.plan.Faults {
 		mishap = p.roll(5)
 	}
 	switch mishap {

@@ -52,7 +52,7 @@ agents: {main: {prompt: Help.}}`), func(string) (string, bool) { return "", fals
 	d.must(err)
 	d.Scrub, err = scrub.New(d.Config.Secrets(), nil)
 	d.must(err)
-	d.People, d.Journal = people.New(d.Config.People), &Journal{Store: d.Store, Log: d.Hosts.Log}
+	d.People, d.Journal = people.New(d.Config.People), &Journal{Store: d.Store, Log: d.Log}
 	d.host = d.For("chat")
 	return d
 }
