@@ -47,6 +47,9 @@ func each[T thread.Data](events []thread.Event, visit func(thread.Event, T)) {
 
 // audit holds what the outside world saw, and what the store has, to the promises. It returns counts of what happened.
 func (w *world) audit() map[string]int {
+	w.mu.Lock() // all is quiet by now, but the race detector can't tell that from a virtual clock
+	acked := w.acked
+	w.mu.Unlock()
 	threads, seen := w.threads(), map[string]int{}
 	copies := map[string]int{}
 	for id, events := range threads {
@@ -60,7 +63,7 @@ func (w *world) audit() map[string]int {
 			w.breach("thread %s holds a secret", id)
 		}
 	}
-	for _, key := range w.acked {
+	for _, key := range acked {
 		if copies[key] != 1 {
 			w.breach("the acknowledged message %s is stored %d times", key, copies[key])
 		}

@@ -139,8 +139,9 @@ func TestCostIsLinear(t *testing.T) {
 				t.Fatalf("turn %d sends %d bytes", turn, len(body))
 			}
 			cost[turn/40] += len(body)
-			if end := bytes.LastIndex(previous, []byte(`],"stream"`)) - len(`"}`); end > 0 && bytes.HasPrefix(body, previous[:end]) {
-				repeated += end
+			// A provider puts the tools first, though they end the body.
+			if messages, tools, ok := bytes.Cut(previous, []byte(`"}],"tools":`)); ok && bytes.HasPrefix(body, messages) && bytes.HasSuffix(body, tools) {
+				repeated += len(messages) + len(tools)
 			}
 			total, previous = total+len(body), body
 		})
