@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -37,9 +36,9 @@ func (s *server) attempt(ctx context.Context, tool string, call Call) (*mcp.Call
 	if err != nil {
 		return nil, err
 	}
-	var accepted atomic.Bool
-	accepted.Store(link.process != nil)
-	linked, cancel := context.WithCancel(context.WithValue(ctx, acceptedKey{}, &accepted))
+	var way passage
+	way.accepted.Store(link.process != nil)
+	linked, cancel := context.WithCancel(context.WithValue(ctx, passageKey{}, &way))
 	defer cancel()
 	defer context.AfterFunc(link.ctx, cancel)()
 
@@ -55,7 +54,10 @@ func (s *server) attempt(ctx context.Context, tool string, call Call) (*mcp.Call
 	switch {
 	case ctx.Err() != nil:
 		return nil, unsure{ctx.Err()}
-	case accepted.Load():
+	case way.sessionGone.Load(): // that ends the link, which may abandon the request before its own error is back
+		link.end(mcp.ErrSessionMissing)
+		return nil, errStaleLink
+	case way.accepted.Load():
 		return nil, unsure{fmt.Errorf("the MCP server %s went away during the call: %w", s.name, cmp.Or(context.Cause(link.ctx), err))}
 	case errors.As(err, new(unsure)): // the request was abandoned, and may yet have gone out
 		return nil, unsure{fmt.Errorf("the MCP server %s went away as the call was made", s.name)}

@@ -112,9 +112,17 @@ func (l *link) list(patience time.Duration) ([]*mcp.Tool, error) {
 	return nil, fmt.Errorf("its list of tools doesn't end after %d pages", maxPages)
 }
 
-// acceptedKey is the context key of an *atomic.Bool, which is true while an HTTP server may have taken the call.
-// The SDK's errors don't tell.
-type acceptedKey struct{}
+// passage is what became of a call on its way to an HTTP server. The SDK's errors don't tell.
+type passage struct {
+	posted atomic.Bool
+	// accepted is true while the server may have taken the call.
+	accepted atomic.Bool
+	// sessionGone is true once the server has turned the call itself away, not knowing its session.
+	sessionGone atomic.Bool
+}
+
+// passageKey is the context key of a *passage.
+type passageKey struct{}
 
 // mcpTransport adds the configured headers, and bounds what the SDK would read whole.
 type mcpTransport struct {
@@ -124,9 +132,10 @@ type mcpTransport struct {
 
 func (t mcpTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
-	accepted, watched := ctx.Value(acceptedKey{}).(*atomic.Bool)
+	call, watched := ctx.Value(passageKey{}).(*passage)
+	var first bool // a later request may be the call's cancellation, whose refusal says nothing about the call
 	if watched = watched && request.Method == http.MethodPost; watched {
-		ctx = watchConnection(ctx, accepted)
+		ctx, first = watchConnection(ctx, &call.accepted), !call.posted.Swap(true)
 	}
 	request = request.Clone(ctx)
 	setHeaders(request, t.headers)
@@ -135,7 +144,10 @@ func (t mcpTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if watched && response.StatusCode/100 == 4 {
-		accepted.Store(false)
+		call.accepted.Store(false)
+	}
+	if first && response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "" {
+		call.sessionGone.Store(true)
 	}
 	if response.StatusCode/100 != 2 || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)

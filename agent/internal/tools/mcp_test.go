@@ -163,11 +163,17 @@ func TestMCPOverHTTPSurvivesItsServer(t *testing.T) {
 	set.wantResult(t, "s_a", "", "a{}")
 
 	var calls atomic.Int32
-	become(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "tools/call") {
+	alive := *handler.Load()
+	become(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { // it dies of the call, not of a listing before it
+		body, _ := io.ReadAll(r.Body)
+		if strings.Contains(string(body), "tools/call") {
 			calls.Add(1)
 		}
-		panic(http.ErrAbortHandler)
+		if calls.Load() > 0 {
+			panic(http.ErrAbortHandler)
+		}
+		r.Body = io.NopCloser(strings.NewReader(string(body)))
+		alive.ServeHTTP(w, r)
 	}))
 	set.wantFailure(t, "s_a", "", "went away", true)
 	set.until(t, "s", func(s *serverState) bool { return s.err != nil })
