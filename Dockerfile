@@ -5,7 +5,7 @@ RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /out/gateway ./cmd/gateway
+    go build -trimpath -ldflags "-s -w -X github.com/gateway/gateway/cli.release=$VERSION" -o /out/gateway ./cmd/gateway
 
 # Alpine, not scratch: it has CA certificates, wget for the health check, and apk for adding MCP servers.
 FROM alpine:3

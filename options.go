@@ -9,61 +9,59 @@ import (
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/server/builtin"
+	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/thread"
 )
 
 // Option adds something written in Go to a gateway.
-type Option func(*options)
+type Option func(*snapshot.Extensions)
 
-type options struct {
-	tools     []agent.Tool
-	channels  map[string]channels.Factory
-	renderers map[string]agent.Renderer
-	logger    *slog.Logger
-	err       error
-}
-
-func collect(all []Option) options {
-	o := options{channels: map[string]channels.Factory{}, renderers: map[string]agent.Renderer{}}
-	for _, apply := range all {
-		apply(&o)
+func collect(options []Option) snapshot.Extensions {
+	var added snapshot.Extensions
+	for _, apply := range options {
+		apply(&added)
 	}
-	return o
+	return added
 }
 
 // WithTool adds a tool whose JSON Schema comes from the struct A: its json tags name the arguments, and its jsonschema
 // tags describe them. An agent lists it by name like any other, and `tools.NAME` can set its rules, such as approval.
 // [agent.CallFrom] tells run who asked, and gives it an idempotency key.
 func WithTool[A, R any](name, description string, run func(context.Context, A) (R, error)) Option {
-	return func(o *options) {
+	return func(o *snapshot.Extensions) {
 		tool, err := agent.NewTool(name, description, run)
-		if o.err = errors.Join(o.err, err); err == nil {
-			o.tools = append(o.tools, tool)
+		if o.Err = errors.Join(o.Err, err); err == nil {
+			o.Tools = append(o.Tools, tool)
 		}
 	}
 }
 
-var builtIn = []string{
-	thread.ChannelSlack, thread.ChannelEmail, thread.ChannelSMS, thread.ChannelAPI, thread.ChannelTrigger, thread.ChannelAgent,
-	thread.ChannelLink,
-}
-
 // WithChannel adds a channel. `channels.custom.NAME` sets its agent and whom it admits.
 func WithChannel(name string, factory channels.Factory) Option {
-	return func(o *options) {
-		if name == "" || slices.Contains(builtIn, name) || o.channels[name] != nil {
-			o.err = errors.Join(o.err, fmt.Errorf("the channel name %q is empty or taken", name))
+	return func(o *snapshot.Extensions) {
+		taken := append(builtin.Names(), thread.ChannelAPI, thread.ChannelTrigger, thread.ChannelAgent, thread.ChannelLink)
+		if name == "" || slices.Contains(taken, name) || o.Channels[name] != nil {
+			o.Err = errors.Join(o.Err, fmt.Errorf("the channel name %q is empty or taken", name))
 		}
-		o.channels[name] = factory
+		if o.Channels == nil {
+			o.Channels = map[string]channels.Factory{}
+		}
+		o.Channels[name] = factory
 	}
 }
 
 // WithRenderer adds a way to show a thread to the model. An agent chooses it with `context: NAME`.
 func WithRenderer(name string, renderer agent.Renderer) Option {
-	return func(o *options) { o.renderers[name] = renderer }
+	return func(o *snapshot.Extensions) {
+		if o.Renderers == nil {
+			o.Renderers = map[string]agent.Renderer{}
+		}
+		o.Renderers[name] = renderer
+	}
 }
 
 // WithLogger replaces the logger that `log` configures.
 func WithLogger(logger *slog.Logger) Option {
-	return func(o *options) { o.logger = logger }
+	return func(o *snapshot.Extensions) { o.Logger = logger }
 }

@@ -5,47 +5,21 @@ package agent
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
-	"net/http"
 	"sync"
 	"time"
 
-	"github.com/gateway/gateway/agent/internal/model"
-	"github.com/gateway/gateway/agent/internal/reducer"
-	"github.com/gateway/gateway/agent/internal/tools"
 	"github.com/gateway/gateway/channels"
-	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/people"
-	"github.com/gateway/gateway/internal/scrub"
+	"github.com/gateway/gateway/internal/reducer"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
 
-// Options are what a [Service] is built from, beside the configuration.
-type Options struct {
-	Store     *store.Store
-	Logger    *slog.Logger
-	Tools     []Tool
-	Renderers map[string]Renderer
-	// Transport carries the models' requests. It may be nil.
-	Transport http.RoundTripper
-	// Observer may be nil.
-	Observer Observer
-}
-
 // Service runs the agents of one replica.
 type Service struct {
-	cfg      *config.Config
+	*Catalog
 	store    *store.Store
 	ledger   ledger
-	log      *slog.Logger
 	observer Observer
-	scrub    *scrub.Scrubber
-	people   *people.Directory
-	models   *model.Client
-	tools    *tools.Set
-	agents   map[string]*profile
 	adapters map[string]channels.Adapter
 	channels map[string]reducer.Channel
 	senders  gates
@@ -55,31 +29,21 @@ type Service struct {
 	sooner chan struct{}
 }
 
-// New checks the agents' prompts and tools. It does no I/O, and with no Store it does nothing else.
-func New(cfg *config.Config, o Options) (*Service, error) {
-	s := &Service{
-		cfg: cfg, store: o.Store, ledger: direct{o.Store}, log: o.Logger, observer: o.Observer,
-		people: people.New(cfg.People), models: model.New(cfg.Models, o.Transport),
-		adapters: map[string]channels.Adapter{}, channels: map[string]reducer.Channel{},
-		sooner: make(chan struct{}, 1),
+// New returns a service that works on the threads of a store. With no store it can only build prompts.
+// The observer may be nil.
+func New(catalog *Catalog, threads *store.Store, observer Observer) *Service {
+	if observer == nil {
+		observer = unobserved{}
 	}
-	if s.log == nil {
-		s.log = slog.New(slog.DiscardHandler)
+	return &Service{
+		Catalog:  catalog,
+		store:    threads,
+		ledger:   direct{threads},
+		observer: observer,
+		adapters: map[string]channels.Adapter{},
+		channels: map[string]reducer.Channel{},
+		sooner:   make(chan struct{}, 1),
 	}
-	if s.observer == nil {
-		s.observer = unobserved{}
-	}
-	var err error
-	if s.scrub, err = scrub.New(cfg.Secrets(), cfg.Redact); err != nil {
-		return nil, cfg.Errorf("redact", "%v", err)
-	}
-	if s.tools, err = tools.New(cfg, o.Tools, s.log); err != nil {
-		return nil, err
-	}
-	if s.agents, err = s.profiles(o.Renderers); err != nil {
-		return nil, err
-	}
-	return s, nil
 }
 
 // Attach adds the adapter of a channel. Every call must come before Run.
@@ -137,19 +101,6 @@ func (s *Service) Append(ctx context.Context, entry store.Entry) (store.Appended
 	}
 	return appended, nil
 }
-
-// CheckArguments says why arguments don't fit a tool's schema.
-func (s *Service) CheckArguments(tool string, arguments []byte) error {
-	found := s.tools.Lookup(tool)
-	if found == nil {
-		return fmt.Errorf("there is no tool named %q", tool)
-	}
-	_, err := found.Schema.Check(string(arguments))
-	return err
-}
-
-// Health has an entry for each MCP server, which is nil while it is connected.
-func (s *Service) Health() map[string]error { return s.tools.Health() }
 
 // Observer is told what a [Service] does, for metrics and traces. Its methods must not block.
 type Observer interface {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -92,8 +94,9 @@ agents: {main: {prompt: You help.}}`, window), func(string) (string, bool) { ret
 	must(tb, err)
 	defer threads.Close()
 	m := &meter{Store: threads, released: make(chan struct{}, 1)}
-	service, err := agent.New(cfg, agent.Options{Store: threads, Transport: m})
+	snap, err := snapshot.Build(cfg, snapshot.Extensions{Transport: m, Logger: slog.New(slog.DiscardHandler)})
 	must(tb, err)
+	service := agent.New(snap.Catalog, threads, nil)
 	service.SetLedger(m)
 	ctx, stop := context.WithCancel(tb.Context())
 	var running sync.WaitGroup
@@ -145,8 +148,9 @@ func TestTheBuiltInPromptAndIntentsFitIn4KB(t *testing.T) {
 models: {default: {name: played, base_url: "http://model.invalid/v1"}}
 agents: {main: {prompt: ".", memory: true, context: %s}}`, rendering), func(string) (string, bool) { return "", false })
 		must(t, err)
-		service, err := agent.New(cfg, agent.Options{})
+		snap, err := snapshot.Build(cfg, snapshot.Extensions{})
 		must(t, err)
+		service := agent.New(snap.Catalog, nil, nil)
 		prompt, err := service.Prompt(t.Context(), "", []thread.Event{
 			{Seq: 1, Data: &thread.Opened{Conversation: thread.Conversation{Channel: "sms"}, Private: true}},
 			{Seq: 2, Data: &thread.HumanMessage{Channel: "sms", From: thread.Sender{Address: "+1"}, Text: "."}},

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/agent/internal/intent"
-	"github.com/gateway/gateway/agent/internal/reducer"
-	"github.com/gateway/gateway/agent/internal/texts"
 	"github.com/gateway/gateway/internal/people"
+	"github.com/gateway/gateway/internal/reducer"
+	"github.com/gateway/gateway/internal/reducer/intent"
+	"github.com/gateway/gateway/internal/reducer/texts"
 )
 
 const maxFacts = 50

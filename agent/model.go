@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent/internal/model"
-	"github.com/gateway/gateway/agent/internal/reducer"
 	"github.com/gateway/gateway/agent/internal/render"
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/reducer"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -87,7 +87,7 @@ func (s *Service) ask(ctx context.Context, q question, request model.Request, tr
 }
 
 func (s *Service) modelFailed(q question, err error) reducer.ModelFailed {
-	failed := reducer.ModelFailed{To: q.CallModel, Trouble: reducer.Outage, Reason: s.scrub.Secrets(err.Error())}
+	failed := reducer.ModelFailed{To: q.CallModel, Trouble: reducer.Outage, Reason: s.secrets.Hide(err.Error())}
 	failure, _ := errors.AsType[*model.Error](err)
 	switch {
 	case errors.Is(err, errOverBudget):

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gateway/gateway/agent/internal/intent"
 	"github.com/gateway/gateway/agent/internal/model"
-	"github.com/gateway/gateway/agent/internal/reducer"
 	"github.com/gateway/gateway/agent/internal/render"
-	"github.com/gateway/gateway/agent/internal/texts"
 	"github.com/gateway/gateway/agent/internal/tools"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/reducer"
+	"github.com/gateway/gateway/internal/reducer/intent"
+	"github.com/gateway/gateway/internal/reducer/texts"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -26,72 +26,72 @@ type profile struct {
 	withContacts, withoutContacts *render.Builder
 }
 
-func (s *Service) profiles(renderers map[string]Renderer) (map[string]*profile, error) {
+func (c *Catalog) profiles(renderers map[string]Renderer) (map[string]*profile, error) {
 	profiles := map[string]*profile{}
 	var problems []error
-	for _, name := range slices.Sorted(maps.Keys(s.cfg.Agents)) {
-		p, err := s.profile(name, renderers)
+	for _, name := range slices.Sorted(maps.Keys(c.cfg.Agents)) {
+		p, err := c.profile(name, renderers)
 		profiles[name], problems = p, append(problems, err)
 	}
 	return profiles, errors.Join(problems...)
 }
 
-func (s *Service) policy(name string, agent config.Agent) reducer.Policy {
+func (c *Catalog) policy(name string, agent config.Agent) reducer.Policy {
 	return reducer.Policy{
-		Name: name, Agent: agent, Limits: s.cfg.Limits, PublicURL: s.cfg.PublicURL, People: s.people,
-		Texts: agent.Texts, Channels: s.channels, Random: rand.Text, Tools: func() []reducer.Tool { return nil },
+		Name: name, Agent: agent, Limits: c.cfg.Limits, PublicURL: c.cfg.PublicURL, People: c.people,
+		Texts: agent.Texts, Random: rand.Text, Tools: func() []reducer.Tool { return nil },
 	}
 }
 
-func (s *Service) profile(name string, renderers map[string]Renderer) (*profile, error) {
-	agent, key := s.cfg.Agents[name], "agents."+name
-	p := &profile{Policy: s.policy(name, agent)}
+func (c *Catalog) profile(name string, renderers map[string]Renderer) (*profile, error) {
+	agent, key := c.cfg.Agents[name], "agents."+name
+	p := &profile{Policy: c.policy(name, agent)}
 	known := texts.Defaults()
 	for _, text := range slices.Sorted(maps.Keys(agent.Texts)) {
 		if _, ok := known[texts.Name(text)]; !ok {
-			return nil, s.cfg.Errorf(key+".texts."+text, "there is no built-in text of this name; docs/agents.md says where they are listed")
+			return nil, c.cfg.Errorf(key+".texts."+text, "there is no built-in text of this name; docs/agents.md says where they are listed")
 		}
 	}
 	var err error
-	if p.Tools, err = s.toolbox(name, agent); err != nil {
+	if p.Tools, err = c.toolbox(name, agent); err != nil {
 		return nil, err
 	}
 	for _, tool := range agent.Prefetch {
-		if err := s.checkPrefetch(tool, agent); err != nil {
-			return nil, s.cfg.Errorf(key+".prefetch", "%s can't be prefetched: %v", tool, err)
+		if err := c.checkPrefetch(tool, agent); err != nil {
+			return nil, c.cfg.Errorf(key+".prefetch", "%s can't be prefetched: %v", tool, err)
 		}
 	}
 
 	options := render.Options{
-		Name: name, Agent: agent, Model: s.cfg.Models[agent.Model], Redact: s.scrub.All, Renderer: renderers[agent.Context],
+		Name: name, Agent: agent, Model: c.cfg.Models[agent.Model], Redact: c.redactor.Hide, Renderer: renderers[agent.Context],
 	}
 	if options.Renderer == nil && agent.Context != "native" && agent.Context != "xml" {
-		return nil, s.cfg.Errorf(key+".context", "%q is no rendering; use %s", agent.Context,
+		return nil, c.cfg.Errorf(key+".context", "%q is no rendering; use %s", agent.Context,
 			strings.Join(append([]string{"native", "xml"}, slices.Sorted(maps.Keys(renderers))...), " or "))
 	}
 	if p.withoutContacts, err = render.New(options); err == nil {
-		options.People = maps.Clone(s.cfg.People)
-		maps.DeleteFunc(options.People, func(key string, _ config.Person) bool { return !s.people.Lists(agent.Contacts, key) })
+		options.People = maps.Clone(c.cfg.People)
+		maps.DeleteFunc(options.People, func(key string, _ config.Person) bool { return !c.people.Lists(agent.Contacts, key) })
 		p.withContacts, err = render.New(options)
 	}
 	if err != nil {
 		if agent.PromptFile != "" {
-			return nil, s.cfg.Errorf(key+".prompt_file", "%v", err)
+			return nil, c.cfg.Errorf(key+".prompt_file", "%v", err)
 		}
-		return nil, s.cfg.Errorf(key+".prompt", "%v", err)
+		return nil, c.cfg.Errorf(key+".prompt", "%v", err)
 	}
 	if err := p.withContacts.Check(describe(p.Tools())); err != nil {
-		return nil, s.cfg.Errorf("models."+agent.Model+".context_tokens", "for the agent %s, %v", name, err)
+		return nil, c.cfg.Errorf("models."+agent.Model+".context_tokens", "for the agent %s, %v", name, err)
 	}
 	return p, nil
 }
 
-func (s *Service) checkPrefetch(name string, agent config.Agent) error {
-	tool := s.tools.Lookup(name)
+func (c *Catalog) checkPrefetch(name string, agent config.Agent) error {
+	tool := c.tools.Lookup(name)
 	if tool == nil {
 		// An MCP server's tools aren't known until it is connected.
 		if slices.ContainsFunc(agent.Tools, func(server string) bool {
-			_, ok := s.cfg.MCP[server]
+			_, ok := c.cfg.MCP[server]
 			return ok && strings.HasPrefix(name, server+"_")
 		}) {
 			return nil
@@ -117,7 +117,7 @@ var builtInSchemas = sync.OnceValue(func() map[string]*tools.Schema {
 })
 
 // toolbox returns a function that lists an agent's tools. Only those of MCP servers change from call to call.
-func (s *Service) toolbox(name string, agent config.Agent) (func() []reducer.Tool, error) {
+func (c *Catalog) toolbox(name string, agent config.Agent) (func() []reducer.Tool, error) {
 	words := texts.Set(agent.Texts)
 	var fixed []reducer.Tool
 	schemas := builtInSchemas()
@@ -134,20 +134,20 @@ func (s *Service) toolbox(name string, agent config.Agent) (func() []reducer.Too
 	var problems []error
 	var external []string
 	for _, tool := range agent.Tools {
-		if other, ok := s.cfg.Agents[tool]; ok && !s.tools.Has(tool) {
+		if other, ok := c.cfg.Agents[tool]; ok && !c.tools.Has(tool) {
 			about := strings.TrimSpace(words.Get(texts.AboutAgent, "agent", tool, "description", other.Description))
 			fixed = append(fixed, reducer.Tool{Name: tool, Description: about, Kind: reducer.SubAgent, Schema: schemas[taskSchema], For: other.For})
 			continue
 		}
-		if !s.tools.Has(tool) {
-			problems = append(problems, s.cfg.Errorf("agents."+name+".tools", "%q is no tool, MCP server or agent; define it under tools, mcp or agents", tool))
+		if !c.tools.Has(tool) {
+			problems = append(problems, c.cfg.Errorf("agents."+name+".tools", "%q is no tool, MCP server or agent; define it under tools, mcp or agents", tool))
 		}
 		external = append(external, tool)
 	}
 	external = append(external, agent.Prefetch...)
 
 	return func() []reducer.Tool {
-		named := s.tools.Named(external)
+		named := c.tools.Named(external)
 		all := append(make([]reducer.Tool, 0, len(fixed)+len(named)), fixed...)
 		for _, tool := range named {
 			all = append(all, reducer.Tool{
@@ -168,20 +168,20 @@ func describe(offered []reducer.Tool) []model.Tool {
 }
 
 // agentOf names the agent that answers in a thread. A channel's conversations follow today's configuration.
-func (s *Service) agentOf(opened thread.Opened) string {
-	c := opened.Conversation
-	routing := s.cfg.Channels.Routing(c.Channel)
-	if name := cmp.Or(opened.Agent, routing.Routes[c.Peer], routing.Routes[c.Account], routing.Agent); name != "" || len(s.agents) != 1 {
+func (c *Catalog) agentOf(opened thread.Opened) string {
+	place := opened.Conversation
+	routing := c.cfg.Channels.Routing(place.Channel)
+	if name := cmp.Or(opened.Agent, routing.Routes[place.Peer], routing.Routes[place.Account], routing.Agent); name != "" || len(c.agents) != 1 {
 		return name
 	}
-	return slices.Collect(maps.Keys(s.agents))[0]
+	return slices.Collect(maps.Keys(c.agents))[0]
 }
 
 // profileOf returns a thread's agent. If that is no longer configured, the thread can still send and take answers.
-func (s *Service) profileOf(opened thread.Opened) *profile {
-	name := s.agentOf(opened)
-	if p := s.agents[name]; p != nil {
+func (c *Catalog) profileOf(opened thread.Opened) *profile {
+	name := c.agentOf(opened)
+	if p := c.agents[name]; p != nil {
 		return p
 	}
-	return &profile{Policy: s.policy(name, config.Agent{MaxSteps: 1, MaxErrors: 1})}
+	return &profile{Policy: c.policy(name, config.Agent{MaxSteps: 1, MaxErrors: 1})}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent/internal/model"
-	"github.com/gateway/gateway/agent/internal/reducer"
+	"github.com/gateway/gateway/internal/reducer"
 	"github.com/gateway/gateway/thread"
 )
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -28,8 +29,7 @@ type provider struct {
 func (provider) Run(context.Context) error { return nil }
 
 func (p provider) Traits() channels.Traits {
-	mail := p.name == thread.ChannelEmail
-	return channels.Traits{Buttons: p.name == thread.ChannelSlack, Topics: mail, Batch: mail}
+	return builtin.Traits(p.name)
 }
 
 func (p provider) Open(_ context.Context, address, topic string) (thread.Opened, error) {

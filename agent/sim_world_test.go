@@ -15,9 +15,8 @@ import (
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/host"
-	"github.com/gateway/gateway/internal/people"
-	"github.com/gateway/gateway/internal/scrub"
+	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -161,7 +160,7 @@ type replica struct {
 	*world
 	slot   int
 	agents *agent.Service
-	hosts  *host.Hosts
+	hosts  *intake.Hosts
 	stop   context.CancelFunc
 
 	state  sync.Mutex
@@ -179,9 +178,10 @@ func (untraced) Inbound(context.Context, string, thread.ID) (string, func(error)
 
 func (w *world) boot(slot int) {
 	r := &replica{world: w, slot: slot}
-	var err error
-	r.agents, err = agent.New(w.cfg, agent.Options{Store: w.store, Tools: r.tools(), Transport: r})
+	log := slog.New(slog.DiscardHandler)
+	snap, err := snapshot.Build(w.cfg, snapshot.Extensions{Tools: r.tools(), Transport: r, Logger: log})
 	must(w.t, err)
+	r.agents = agent.New(snap.Catalog, w.store, nil)
 	r.agents.SetLedger(r)
 	for _, name := range simChannels {
 		var adapter channels.Adapter = provider{r, name}
@@ -190,11 +190,9 @@ func (w *world) boot(slot int) {
 		}
 		r.agents.Attach(name, adapter)
 	}
-	log := slog.New(slog.DiscardHandler)
-	secrets, _ := scrub.New(nil, nil)
-	r.hosts = &host.Hosts{
-		Config: w.cfg, Store: w.store, Agents: r.agents, People: people.New(w.cfg.People), Scrub: secrets, Log: log,
-		Tracer: untraced{}, Journal: &host.Journal{Store: w.store, Log: log}, Health: &host.Health{},
+	r.hosts = &intake.Hosts{
+		Snapshot: snap, Store: w.store, Agents: r.agents,
+		Tracer: untraced{}, Journal: &intake.Journal{Store: w.store, Log: log}, Health: &intake.Health{},
 	}
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(context.Background())

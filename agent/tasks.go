@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gateway/gateway/agent/internal/intent"
-	"github.com/gateway/gateway/agent/internal/reducer"
 	"github.com/gateway/gateway/agent/internal/tools"
 	"github.com/gateway/gateway/channels"
-	"github.com/gateway/gateway/internal/wait"
+	"github.com/gateway/gateway/internal/reducer"
+	"github.com/gateway/gateway/internal/reducer/intent"
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -108,9 +108,9 @@ func (w *worker) runTool(ctx context.Context, key, trace string, run reducer.Run
 	}
 	finish(nil, err)
 	if err != nil {
-		return reducer.ToolFinished{Call: run.Call, Failure: s.scrub.Secrets(err.Error()), Unknown: errors.Is(err, tools.ErrUnknown)}
+		return reducer.ToolFinished{Call: run.Call, Failure: s.secrets.Hide(err.Error()), Unknown: errors.Is(err, tools.ErrUnknown)}
 	}
-	return reducer.ToolFinished{Call: run.Call, Result: s.scrub.Secrets(result)}
+	return reducer.ToolFinished{Call: run.Call, Result: s.secrets.Hide(result)}
 }
 
 // sendTimeout is the longest that SMTP lets a server think about a mail, and a little more.
@@ -125,7 +125,7 @@ func (s *Service) send(ctx context.Context, trace string, send reducer.Send) red
 	done := reducer.SendFinished{Messages: send.Messages, ProviderID: providerID}
 	if err != nil {
 		failure := classify(err)
-		failure.Err = errors.New(s.scrub.Secrets(err.Error()))
+		failure.Err = errors.New(s.secrets.Hide(err.Error()))
 		done.Failure = &failure
 	}
 	return done
@@ -158,7 +158,7 @@ const openPatience = time.Minute
 
 func (s *Service) forward(ctx context.Context, key string, f reducer.Forward) reducer.Outcome {
 	failed := func(err error) reducer.Outcome {
-		return reducer.ForwardFinished{Forward: f.Seq, Failure: s.scrub.Secrets(err.Error())}
+		return reducer.ForwardFinished{Forward: f.Seq, Failure: s.secrets.Hide(err.Error())}
 	}
 	entry := store.Entry{Thread: f.To, Key: key, Data: f.Event.Data}
 	if f.Open != nil {
@@ -174,7 +174,7 @@ func (s *Service) forward(ctx context.Context, key string, f reducer.Forward) re
 			return reducer.ForwardFinished{Forward: f.Seq, To: entry.Thread}
 		}
 		// ctx ends only with the worker, which then stores no outcome.
-		if errors.Is(err, store.ErrNotFound) || !wait.For(ctx, pause) {
+		if errors.Is(err, store.ErrNotFound) || !remote.Pause(ctx, pause) {
 			return failed(err)
 		}
 	}
@@ -194,7 +194,7 @@ func (s *Service) open(ctx context.Context, target thread.Opened) (thread.Opened
 	defer cancel()
 	for {
 		opened, err := adapter.Open(ctx, c.Peer, c.Topic)
-		if err == nil || classify(err).Kind == channels.Permanent || !wait.For(ctx, time.Second) {
+		if err == nil || classify(err).Kind == channels.Permanent || !remote.Pause(ctx, time.Second) {
 			return opened, err
 		}
 	}

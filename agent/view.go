@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/agent/internal/reducer"
+	"github.com/gateway/gateway/internal/reducer"
 	"github.com/gateway/gateway/thread"
 )
 

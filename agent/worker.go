@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gateway/gateway/agent/internal/reducer"
-	"github.com/gateway/gateway/internal/wait"
+	"github.com/gateway/gateway/internal/reducer"
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -37,6 +37,13 @@ func (s *Service) start(lease *store.Lease) {
 		Service: s, lease: lease, stored: lease.Events,
 		tasks: map[string]*task{}, finished: make(chan *task), nudged: make(chan struct{}, 1),
 	})
+}
+
+// policyOf completes an agent's policy with this replica's channels.
+func (s *Service) policyOf(p *profile) reducer.Policy {
+	policy := p.Policy
+	policy.Channels = s.channels
+	return policy
 }
 
 // overdue reports whether the lease has run out with the worker still at it.
@@ -71,7 +78,7 @@ func (w *worker) work(ctx context.Context, stopping <-chan struct{}) error {
 	}
 	w.state = reducer.Fold(w.lease.Thread, w.stored)
 	w.profile = w.profileOf(w.state.Opened)
-	policy := w.profile.Policy
+	policy := w.policyOf(w.profile)
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 
@@ -183,7 +190,7 @@ func (w *worker) commit(ctx context.Context, events []thread.Event, release *sto
 		if w.overdue() {
 			w.abortSend()
 		}
-		if !wait.For(ctx, pause) {
+		if !remote.Pause(ctx, pause) {
 			return err
 		}
 	}

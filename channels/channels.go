@@ -46,6 +46,10 @@ type Traits struct {
 	Topics bool
 	// Batch: the plain messages of one run are better joined into one. Split must leave such text as Markdown.
 	Batch bool
+	// Rooms: a conversation that isn't private is a room of colleagues, so an approval's card may be shown in it.
+	Rooms bool
+	// Signatures: a signature may follow what a person types, so only a message's first line can be a command.
+	Signatures bool
 }
 
 // Outbound is one part of a message, on its way out.

@@ -22,7 +22,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the JSON Schema and the generated parts of the configuration page")
 
 const (
-	schemaPath = "../internal/scaffold/files/gateway.schema.json"
+	schemaPath = "../cli/internal/scaffold/files/gateway.schema.json"
 	pagePath   = "../docs/configuration.md"
 )
 

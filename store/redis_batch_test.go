@@ -11,7 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/gateway/gateway/internal/redistest"
+	"github.com/gateway/gateway/internal/testkit/redistest"
 )
 
 func TestBatchedCallersKeepTheirOwnAnswersAndDeadlines(t *testing.T) {

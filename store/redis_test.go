@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/redistest"
+	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/thread"
 )
 

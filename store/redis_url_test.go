@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/redistest"
+	"github.com/gateway/gateway/internal/testkit/redistest"
 )
 
 func TestRedisURLs(t *testing.T) {

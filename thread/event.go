@@ -78,6 +78,9 @@ func (e *Event) UnmarshalJSON(text []byte) error {
 	if isMessage && len(message.Route) == 0 {
 		message.Route = nil
 	}
+	if isMessage && message.Route["shared"] != "" {
+		message.Shared = true // the first release stored it only there
+	}
 	return nil
 }
 

@@ -50,6 +50,8 @@ type HumanMessage struct {
 	Earlier []Quote `json:"earlier,omitempty"`
 	// Route is the adapter's own note of how to answer. It gets the latest one back with each send.
 	Route map[string]string `json:"route,omitempty"`
+	// Shared says that others than its peer now read a conversation that began in private, as when a mail is copied to them.
+	Shared bool `json:"shared,omitempty"`
 	// InReplyTo is the seq of our message that this one answers, on a channel that tells.
 	InReplyTo int64   `json:"in_reply_to,omitempty"`
 	Press     *Press  `json:"press,omitempty"`

@@ -12,7 +12,7 @@ import (
 	"github.com/emersion/go-message/mail"
 
 	"github.com/gateway/gateway/channels"
-	"github.com/gateway/gateway/internal/legible"
+	"github.com/gateway/gateway/internal/display"
 )
 
 // letter is a mail that is ready for the relay.
@@ -115,7 +115,7 @@ func firstSubject(out channels.Outbound) string {
 		return subject
 	}
 	if out.Card != nil {
-		return oneLine("Approval needed: "+legible.Line(out.Card.Tool), maxSubject)
+		return oneLine("Approval needed: "+display.RevealLine(out.Card.Tool), maxSubject)
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(out.Text), "\n")
 	return cmp.Or(oneLine(strings.Trim(line, "#*` "), 70), "A message for you")

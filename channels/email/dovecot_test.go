@@ -17,10 +17,10 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
-	"github.com/gateway/gateway/channels/internal/adaptertest"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
-	"github.com/gateway/gateway/internal/testenv"
+	"github.com/gateway/gateway/internal/testkit"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
 )
 
 // dovecotConfig is in the language of Dovecot 2.3, and needs no privileges.
@@ -69,7 +69,7 @@ type dovecot struct {
 }
 
 func newDovecot(t *testing.T) *dovecot {
-	d := &dovecot{T: t, program: testenv.Program(t, "dovecot", "/usr/sbin/dovecot"), cert: newCertificate(t)}
+	d := &dovecot{T: t, program: testkit.Program(t, "dovecot", "/usr/sbin/dovecot"), cert: newCertificate(t)}
 	// Not t.TempDir: socket paths must be short, and another user may have to reach them.
 	d.dir = must(os.MkdirTemp("/tmp", "dovecot"))
 	t.Cleanup(func() {

@@ -71,7 +71,9 @@ func (a *adapter) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (a *adapter) Traits() channels.Traits { return channels.Traits{Topics: true, Batch: true} }
+func (a *adapter) Traits() channels.Traits {
+	return channels.Traits{Topics: true, Batch: true, Signatures: true}
+}
 
 func (a *adapter) Open(_ context.Context, address, topic string) (thread.Opened, error) {
 	peer, ok := normalAddress(address)

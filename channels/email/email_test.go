@@ -10,10 +10,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gateway/gateway/channels"
-	"github.com/gateway/gateway/channels/email/internal/verify/verifytest"
-	"github.com/gateway/gateway/channels/internal/adaptertest"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
+	"github.com/gateway/gateway/internal/testkit/verifytest"
 	"github.com/gateway/gateway/thread"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/channels"
-	"github.com/gateway/gateway/internal/wait"
+	"github.com/gateway/gateway/internal/remote"
 )
 
 // leaseTerm is how long a mailbox goes unread after its reader has crashed.
@@ -46,7 +46,7 @@ func (l *lease) hold(ctx context.Context, work func(context.Context)) {
 		defer close(done)
 		work(held)
 	}()
-	for renewed := time.Now(); wait.For(held, l.term/3); {
+	for renewed := time.Now(); remote.Pause(held, l.term/3); {
 		ours, err := l.take(held)
 		if ours {
 			renewed = time.Now()

@@ -15,7 +15,7 @@ import (
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/channels/email/internal/parse"
 	"github.com/gateway/gateway/channels/email/internal/verify"
-	"github.com/gateway/gateway/internal/wait"
+	"github.com/gateway/gateway/internal/remote"
 )
 
 const (
@@ -71,7 +71,7 @@ func (r *reader) run(ctx context.Context) {
 				r.report(ctx, err)
 			}
 		}
-		if !wait.For(ctx, r.lease.term/12) {
+		if !remote.Pause(ctx, r.lease.term/12) {
 			return
 		}
 	}
@@ -97,7 +97,7 @@ func (r *reader) keepReading(ctx context.Context) {
 		if _, refused := errors.AsType[*loginError](err); refused {
 			pause = max(pause, time.Second) // quick failures in a row get an account locked
 		}
-		if !wait.For(ctx, pause) {
+		if !remote.Pause(ctx, pause) {
 			return
 		}
 	}

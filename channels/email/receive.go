@@ -86,7 +86,7 @@ func (a *adapter) deliver(ctx context.Context, m *parse.Mail, sender thread.Send
 		Opened: thread.Opened{Conversation: place.conversation, Private: !place.shared && !sender.Unverified},
 		Key:    mail.key,
 		Message: thread.HumanMessage{
-			From: sender, Text: m.Text, Subject: m.Subject, Route: newRoute(mail, place.shared).encode(),
+			From: sender, Text: m.Text, Subject: m.Subject, Shared: place.shared, Route: newRoute(mail, place.shared).encode(),
 		},
 	}
 	if parents := ancestors(mail); place.seen && len(parents) > 0 {

@@ -5,7 +5,7 @@ import (
 	"html"
 	"strings"
 
-	"github.com/gateway/gateway/internal/legible"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -55,27 +55,27 @@ func (b *body) addChoices(choices []string) {
 }
 
 func (b *body) addCard(card *thread.Card) {
-	heading := "Approval needed: " + legible.Line(card.Tool)
+	heading := "Approval needed: " + display.RevealLine(card.Tool)
 	if card.Outcome != "" {
-		heading = legible.Line(card.Tool) + ": " + legible.Line(card.Outcome)
+		heading = display.RevealLine(card.Tool) + ": " + display.RevealLine(card.Outcome)
 	}
 	b.add(heading, "<p><strong>"+html.EscapeString(heading)+"</strong></p>")
 	if card.Requester != "" {
-		b.addParagraph("Requested by " + legible.Line(card.Requester))
+		b.addParagraph("Requested by " + display.RevealLine(card.Requester))
 	}
-	arguments, err := legible.Arguments(card.Arguments, true)
+	arguments, err := display.RevealArguments(card.Arguments, true)
 	if err != nil {
-		arguments = legible.Line(string(card.Arguments))
+		arguments = display.RevealLine(string(card.Arguments))
 	}
 	b.add(arguments, `<pre style="`+codeStyle+`">`+html.EscapeString(arguments)+"</pre>")
 	if card.Outcome != "" {
 		return
 	}
 	if card.Note != "" {
-		b.addParagraph(legible.Line(card.Note))
+		b.addParagraph(display.RevealLine(card.Note))
 	}
 	b.addParagraph("To decide, reply with yes or no on the first line. You can add a comment below it.")
-	if link := legible.Line(card.Link); link != "" {
+	if link := display.RevealLine(card.Link); link != "" {
 		b.add("Or decide on your personal page (do not forward this link):\n"+link,
 			`<p>Or <a href="`+html.EscapeString(link)+`">decide on your personal page</a> (do not forward this link).</p>`)
 	}

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/gateway/gateway/internal/legible"
+	"github.com/gateway/gateway/internal/display"
 )
 
 // showArguments lays arguments out for a code block, which three backticks would end.
 func showArguments(arguments json.RawMessage, indent bool) (string, error) {
-	text, err := legible.Arguments(arguments, indent)
+	text, err := display.RevealArguments(arguments, indent)
 	return strings.ReplaceAll(text, fence, "``\\u0060"), err
 }
 

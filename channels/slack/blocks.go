@@ -10,7 +10,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/gateway/gateway/internal/legible"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -33,9 +33,9 @@ func layout(part thread.Message, id thread.Ref) (text string, blocks []slackapi.
 
 func cardLayout(part thread.Message, id thread.Ref) (string, []slackapi.Block) {
 	card := part.Card
-	title := "Approval needed: " + legible.Text(card.Tool)
+	title := "Approval needed: " + display.Reveal(card.Tool)
 	if card.Outcome != "" {
-		title = "Approval request: " + legible.Text(card.Tool)
+		title = "Approval request: " + display.Reveal(card.Tool)
 	}
 	blocks := []slackapi.Block{slackapi.NewHeaderBlock(plain(title, 150))}
 	if part.Text != "" {
@@ -43,10 +43,10 @@ func cardLayout(part thread.Message, id thread.Ref) (string, []slackapi.Block) {
 	}
 	var details []slackapi.MixedElement
 	if card.Requester != "" {
-		details = append(details, plain("Requested by "+legible.Text(card.Requester), 500))
+		details = append(details, plain("Requested by "+display.Reveal(card.Requester), 500))
 	}
 	if card.Note != "" {
-		details = append(details, plain(legible.Text(card.Note), 2000))
+		details = append(details, plain(display.Reveal(card.Note), 2000))
 	}
 	if !card.Expires.IsZero() && card.Outcome == "" {
 		details = append(details, formatted("Expires "+localTime(card.Expires)))
@@ -55,7 +55,7 @@ func cardLayout(part thread.Message, id thread.Ref) (string, []slackapi.Block) {
 		blocks = append(blocks, slackapi.NewContextBlock("details", details...))
 	}
 	if card.Outcome != "" {
-		outcome := legible.Text(card.Outcome)
+		outcome := display.Reveal(card.Outcome)
 		return fit(title+"\n"+outcome, maxText), append(blocks, slackapi.NewSectionBlock(plain(outcome, maxText), nil, nil))
 	}
 	buttons := []slackapi.BlockElement{

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/gateway/gateway/channels/internal/adaptertest"
-	"github.com/gateway/gateway/internal/legible"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -90,7 +90,7 @@ func FuzzCard(f *testing.F) {
 		}
 		checkParts(t, parts)
 		shown, _ := showArguments(json.RawMessage(arguments), true)
-		if !sameJSON([]byte(shown), []byte(arguments)) || legible.Text(shown) != shown {
+		if !sameJSON([]byte(shown), []byte(arguments)) || display.Reveal(shown) != shown {
 			t.Fatalf("%q is shown as %q", arguments, shown)
 		}
 	})

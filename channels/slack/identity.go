@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gateway/gateway/internal/wait"
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -64,7 +64,7 @@ func (a *adapter) identify(ctx context.Context) {
 		}
 		failure := a.classify("auth.test", err)
 		a.host.Health("api", failure)
-		if !wait.For(ctx, a.timing.backoff(failures, failure.After)) {
+		if !remote.Pause(ctx, a.timing.backoff(failures, failure.After)) {
 			return
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/gateway/gateway/internal/wait"
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -91,7 +91,7 @@ func (a *adapter) hold(ctx context.Context, way indicator) bool {
 		a.record(ctx, way, time.Time{})
 		return false
 	}
-	for wait.For(ctx, a.timing.renew) {
+	for remote.Pause(ctx, a.timing.renew) {
 		_ = uncut(show) // tried again in a moment
 	}
 	_ = uncut(func(ctx context.Context) error { return a.clear(ctx, way) }) // or else the sweep does it
@@ -158,7 +158,7 @@ func (a *adapter) record(ctx context.Context, way indicator, until time.Time) {
 
 // sweepIndicators clears the indicators that nobody renews.
 func (a *adapter) sweepIndicators(ctx context.Context) {
-	for wait.For(ctx, a.timing.renew) {
+	for remote.Pause(ctx, a.timing.renew) {
 		for n := range uint32(ledgers) {
 			stored, err := a.host.Values().Get(ctx, ledgerKey(n))
 			if err != nil {

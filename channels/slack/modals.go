@@ -9,7 +9,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/gateway/gateway/internal/legible"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -44,7 +44,7 @@ func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, re
 		Type: slackapi.VTModal, CallbackID: kind, PrivateMetadata: ref.String() + " " + stamp(request),
 		Title: plain(title, maxText), Submit: plain(submit, maxText), Close: plain("Cancel", maxText),
 		Blocks: slackapi.Blocks{BlockSet: []slackapi.Block{
-			slackapi.NewSectionBlock(plain("Tool: "+legible.Text(card.Tool), maxText), nil, nil),
+			slackapi.NewSectionBlock(plain("Tool: "+display.Reveal(card.Tool), maxText), nil, nil),
 			slackapi.NewInputBlock(modalField, plain(label, maxText), plain(hint, maxText), input),
 		}},
 	})

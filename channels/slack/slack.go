@@ -77,7 +77,7 @@ func (a *adapter) Run(ctx context.Context) error {
 	return nil
 }
 
-func (a *adapter) Traits() channels.Traits { return channels.Traits{Buttons: true} }
+func (a *adapter) Traits() channels.Traits { return channels.Traits{Buttons: true, Rooms: true} }
 
 var addressForm = regexp.MustCompile(`^[UWCG][A-Z0-9]+$`)
 

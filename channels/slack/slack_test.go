@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/channels"
-	"github.com/gateway/gateway/channels/internal/adaptertest"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
 	"github.com/gateway/gateway/thread"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"github.com/gateway/gateway/internal/wait"
+	"github.com/gateway/gateway/internal/remote"
 )
 
 // Socket Mode is spoken here rather than by slack-go's socketmode, which hangs up before it redials (Slack doesn't
@@ -81,7 +81,7 @@ func (a *adapter) keepSocket(ctx context.Context) {
 			failures = 0
 			continue
 		}
-		if !wait.For(ctx, a.timing.backoff(failures, asked)) {
+		if !remote.Pause(ctx, a.timing.backoff(failures, asked)) {
 			return
 		}
 		failures++
@@ -154,7 +154,7 @@ func (s *socket) serve(ctx context.Context) error {
 
 // ping makes a quiet connection prove that it is alive. When ctx ends, it interrupts the reader.
 func (s *socket) ping(ctx context.Context) {
-	for wait.For(ctx, s.timing.ping) {
+	for remote.Pause(ctx, s.timing.ping) {
 		_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeTimeout)) // the reader notices the silence
 	}
 	_ = s.conn.NetConn().SetReadDeadline(time.Now())

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gateway/gateway/internal/legible"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -54,7 +54,7 @@ func splitCard(message thread.Message, text string) ([]thread.Message, error) {
 			const room = 200
 			texts = cut(strings.TrimSpace(text+"\n"+code), maxText-room)
 			for i := range texts {
-				texts[i] = fmt.Sprintf("Arguments of %s, part %d of %d:\n%s", fit(legible.Text(message.Card.Tool), 150), i+1, len(texts), texts[i])
+				texts[i] = fmt.Sprintf("Arguments of %s, part %d of %d:\n%s", fit(display.Reveal(message.Card.Tool), 150), i+1, len(texts), texts[i])
 			}
 		}
 		if len(texts) <= maxCardParts {

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/gateway/gateway/internal/legible"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -25,21 +25,21 @@ func cardTexts(message thread.Message, maxParts int) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the arguments of %s are not JSON: %w", card.Tool, err)
 	}
-	title := "Approve " + legible.Line(card.Tool)
+	title := "Approve " + display.RevealLine(card.Tool)
 	if card.Requester != "" {
-		title += " for " + legible.Line(card.Requester)
+		title += " for " + display.RevealLine(card.Requester)
 	}
 	body := paragraphs(toGSM(plain(message.Text)), title+"?\n"+arguments)
-	body = paragraphs(body, legible.Line(card.Note))
+	body = paragraphs(body, display.RevealLine(card.Note))
 
 	var footer []string
 	if !card.Expires.IsZero() {
 		footer = append(footer, "Expires "+card.Expires.UTC().Format("2 Jan 15:04 MST")+".")
 	}
 	if card.Link != "" {
-		footer = append(footer, "Decide at "+legible.Line(card.Link))
+		footer = append(footer, "Decide at "+display.RevealLine(card.Link))
 	}
-	if code := legible.Line(card.Code); code != "" {
+	if code := display.RevealLine(card.Code); code != "" {
 		footer = append(footer, "Reply YES "+code+" or NO "+code)
 	}
 	if means := strings.Join(footer, "\n"); size(means) <= maxFooter {
@@ -55,7 +55,7 @@ func outcomeLine(card *thread.Card) string {
 	if card.Code != "" {
 		name += " (" + card.Code + ")"
 	}
-	line, rest := cut(legible.Line(strings.Join(strings.Fields(name+": "+card.Outcome), " ")), maxOutcome)
+	line, rest := cut(display.RevealLine(strings.Join(strings.Fields(name+": "+card.Outcome), " ")), maxOutcome)
 	if rest != "" {
 		line += "..."
 	}
@@ -113,7 +113,7 @@ func readable(valid string) string {
 	return jsonString.ReplaceAllStringFunc(valid, func(literal string) string {
 		var text string
 		if json.Unmarshal([]byte(literal), &text) != nil {
-			return legible.Line(literal)
+			return display.RevealLine(literal)
 		}
 		return quote(text)
 	})
@@ -121,4 +121,4 @@ func readable(valid string) string {
 
 var quoting = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-func quote(text string) string { return `"` + legible.Line(quoting.Replace(text)) + `"` }
+func quote(text string) string { return `"` + display.RevealLine(quoting.Replace(text)) + `"` }

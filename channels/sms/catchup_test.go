@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/channels/internal/adaptertest"
 	"github.com/gateway/gateway/internal/sandbox/faketwilio"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
 	"github.com/gateway/gateway/thread"
 )
 

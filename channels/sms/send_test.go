@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/channels"
-	"github.com/gateway/gateway/channels/internal/adaptertest"
 	"github.com/gateway/gateway/internal/sandbox/faketwilio"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
 	"github.com/gateway/gateway/thread"
 )
 

@@ -11,9 +11,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gateway/gateway/channels"
-	"github.com/gateway/gateway/channels/internal/adaptertest"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/faketwilio"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
 	"github.com/gateway/gateway/thread"
 )
 

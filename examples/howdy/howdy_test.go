@@ -3,13 +3,13 @@ package howdy
 import (
 	"testing"
 
+	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
-	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 )
 
-func start(t *testing.T) *sandboxtest.Story {
+func start(t *testing.T) *gatewaytest.Story {
 	t.Helper()
-	return sandboxtest.Start(t, sandbox.Options{File: "gateway.yaml"}, (*sandbox.Sandbox).ArmTriggers)
+	return gatewaytest.Start(t, sandbox.Options{File: "gateway.yaml"}, (*sandbox.Sandbox).ArmTriggers)
 }
 
 func TestReminderIsSetInLocalTime(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/gateway/gateway/agent/internal/model"
-	"github.com/gateway/gateway/agent/internal/texts"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/reducer/texts"
 	"github.com/gateway/gateway/thread"
 )
 

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/agent/internal/model"
-	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/reducer/texts"
 )
 
 // leastItem is the size below which an item is better left out than trimmed further.

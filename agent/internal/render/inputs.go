@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/reducer/texts"
 	"github.com/gateway/gateway/thread"
 )
 

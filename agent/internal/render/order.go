@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/agent/internal/model"
-	"github.com/gateway/gateway/agent/internal/texts"
+	"github.com/gateway/gateway/internal/reducer/texts"
 	"github.com/gateway/gateway/thread"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/gateway/gateway/agent/internal/texts"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/reducer/texts"
 )
 
 // maxListed is how many people and groups the built-in text names. A template can list them all.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/testenv"
+	"github.com/gateway/gateway/internal/testkit"
 )
 
 // The reference server, @modelcontextprotocol/server-everything, shares no code with the Go SDK.
@@ -18,7 +18,7 @@ import (
 func TestEverythingByStdio(t *testing.T) {
 	t.Setenv("SLACK_BOT_TOKEN", "ours")
 	set := oneServer(t, config.MCPServer{
-		Command: config.Strings{testenv.Program(t, "mcp-server-everything"), "stdio"},
+		Command: config.Strings{testkit.Program(t, "mcp-server-everything"), "stdio"},
 		Env:     map[string]config.Secret{"GREETING": "good morning"},
 	})
 	useEverything(t, set)
@@ -28,7 +28,7 @@ func TestEverythingByStdio(t *testing.T) {
 }
 
 func TestEverythingByHTTP(t *testing.T) {
-	program := testenv.Program(t, "mcp-server-everything")
+	program := testkit.Program(t, "mcp-server-everything")
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

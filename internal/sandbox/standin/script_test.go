@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
-	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 )
 
@@ -123,7 +123,7 @@ rules:
   - {when: 'question == "How many?"', call: [{tool: order, args: {count: "{{ int(text) }}"}}]}
   - {after: order, say: "{{ tool }}: {{ args.count }} asked, {{ result.ordered }} ordered, {{ len(messages) }} messages"}
 `)
-			s := sandboxtest.Start(t, sandbox.Options{File: write(t, dir, "gateway.yaml", `
+			s := gatewaytest.Start(t, sandbox.Options{File: write(t, dir, "gateway.yaml", `
 agents: {shop: {prompt: Help., context: `+rendering+`, tools: [stock, order, broken], prefetch: [stock]}}
 tools:
   stock: {description: d, http: {url: "${TOOLS_URL}/stock"}}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/channels/email/internal/verify/verifytest"
+	"github.com/gateway/gateway/internal/testkit/verifytest"
 )
 
 var (

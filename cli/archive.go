@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/cli/internal/doctor"
+	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
+)
+
+// archive is the threads that a command reads.
+type archive struct {
+	evidence.Source
+	cfg *config.Config
+	// store is nil if a running gateway holds the file, and is asked in its place.
+	store  *store.Store
+	stderr io.Writer
+	warned bool
+	// standIn says that the stand-in gave the responses, going by the configuration and by the threads read so far.
+	standIn bool
+}
+
+// openArchive opens the store of the configuration at a path, or the one at storeURL.
+func openArchive(cmd *cobra.Command, path, storeURL string, needs evidence.Needs) (*archive, error) {
+	needs.Store = storeURL == ""
+	cfg, err := loadFor(path, needs)
+	if err != nil && path == "" && storeURL != "" && !needs.MCP {
+		cfg, err = &config.Config{}, nil // only what builds requests needs agents
+	}
+	if err != nil {
+		return nil, err
+	}
+	if storeURL != "" {
+		cfg.Store.URL = config.Secret(storeURL)
+	}
+	if err := requireStore(cfg.Store); err != nil {
+		return nil, fmt.Errorf("%w.\nFor a running `gateway demo`, set GATEWAY_CONFIG to the config that it printed", err)
+	}
+	file, _ := doctor.StoreFile(string(cfg.Store.URL))
+	a := &archive{cfg: cfg, stderr: cmd.ErrOrStderr(), standIn: evidence.UsesStandIn(cfg)}
+	cfg.Store.WaitReplicas = 0
+	switch a.store, err = openStore(cfg.Store); {
+	case err == nil:
+		a.Source = evidence.Stored{Store: a.store}
+	case !errors.Is(err, store.ErrInUse):
+		return nil, err
+	case cfg.Admin.Token == "" || storeURL != "":
+		return nil, fmt.Errorf("a running gateway holds the store %s. Stop it, or give it an admin.token and "+
+			"name its configuration, without --store, so that the threads can be read through its admin API", file)
+	default:
+		a.Source = evidence.Running{Client: admin.Client{URL: "http://" + dialable(cfg.Admin.Listen), Token: string(cfg.Admin.Token)}}
+		if _, err := a.List(cmd.Context(), ""); err != nil {
+			return nil, fmt.Errorf("another process holds the store %s, and its admin API can't be read: %w.\n"+
+				"Stop it, or check that admin.listen and admin.token are the ones that it runs with", file, err)
+		}
+	}
+	return a, nil
+}
+
+func (a *archive) close() {
+	if a.store != nil {
+		_ = a.store.Close() // nothing was written
+	}
+}
+
+// Events implements evidence.Source.
+func (a *archive) Events(ctx context.Context, id thread.ID) ([]thread.Event, error) {
+	events, err := a.Source.Events(ctx, id)
+	a.standIn = a.standIn || evidence.ShowsStandIn(events)
+	return events, err
+}
+
+// agents returns those of a configuration, with no channel and no tool that runs.
+func (a *archive) agents(ctx context.Context, cfg *config.Config, through *evidence.Witness) (*agent.Service, error) {
+	agents, err := evidence.Inert(ctx, cfg, a.store, through)
+	if err != nil && ctx.Err() == nil {
+		err = misuse{err}
+	}
+	return agents, err
+}
+
+// warnOfGaps says, once, that a thread's requests can't be rebuilt in full.
+func (a *archive) warnOfGaps(cfg *config.Config, t evidence.Thread) {
+	if a.store == nil && !a.warned && t.DrawsOnStore(cfg) {
+		a.warned = true
+		fmt.Fprintln(a.stderr, "warning: memories and the content of attachments are left out, since a running gateway holds the store's file. Stop it to include them.")
+	}
+}
+
+// choose yields the named threads, or with no names all, as far as they pass a filter.
+func (a *archive) choose(ctx context.Context, names []string, filter evidence.Filter) iter.Seq2[evidence.Thread, error] {
+	all := evidence.All(ctx, a, filter.Since)
+	if len(names) > 0 {
+		all = evidence.Named(ctx, a, names)
+	}
+	return func(yield func(evidence.Thread, error) bool) {
+		for t, err := range all {
+			if (err != nil || filter.Takes(t)) && !yield(t, err) {
+				return
+			}
+		}
+	}
+}

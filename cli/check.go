@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway"
+	"github.com/gateway/gateway/cli/internal/doctor"
+	"github.com/gateway/gateway/config"
+)
+
+func (p *program) newCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Validate the configuration, offline",
+		Long: `Check lists each problem in the configuration with its line and its fix, and
+exits with 2 if there is one. It connects to nothing; "gateway doctor" does.`,
+		Args: cobra.NoArgs,
+	}
+	source := p.configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := loadChecked(source)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "%s is valid.\n", cmp.Or(source.path(), "The configuration in the environment"))
+		printOutline(cmd.OutOrStdout(), cfg)
+		return nil
+	}
+	return cmd
+}
+
+// loadChecked adds the checks that need more than the file, such as whether each tool exists.
+func loadChecked(source *configSource) (*config.Config, error) {
+	cfg, err := source.load()
+	if err != nil {
+		return nil, err
+	}
+	if err := gateway.Check(cfg, source.program.options...); err != nil {
+		return nil, misuse{err}
+	}
+	return cfg, nil
+}
+
+// printOutline shows what is on, since a valid configuration may still not be the one that was meant.
+func printOutline(out io.Writer, cfg *config.Config) {
+	row := func(label string, names ...string) {
+		fmt.Fprintf(out, "  %-9s %s\n", label, cmp.Or(strings.Join(slices.Sorted(slices.Values(names)), ", "), "none"))
+	}
+	var channels []string
+	for name, on := range map[string]bool{"slack": cfg.Channels.Slack != nil, "email": cfg.Channels.Email != nil, "sms": cfg.Channels.SMS != nil} {
+		if on {
+			channels = append(channels, name)
+		}
+	}
+	store, isFile := doctor.StoreFile(string(cfg.Store.URL))
+	if !isFile {
+		store = "Redis" // its URL may hold a password
+	}
+	row("store", store)
+	row("channels", channels...)
+	row("agents", slices.Collect(maps.Keys(cfg.Agents))...)
+	row("tools", slices.AppendSeq(slices.Collect(maps.Keys(cfg.Tools)), maps.Keys(cfg.MCP))...)
+	row("triggers", slices.Collect(maps.Keys(cfg.Triggers))...)
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/cli/internal/demo"
+)
+
+func (p *program) newDemoCommand() *cobra.Command {
+	var options demo.Options
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Try the gateway in a browser, with no account or key",
+		Long: `Demo starts the real gateway among local Slack, Twilio and mail servers, and
+serves one page on which you play the people who talk to it.
+
+With OPENAI_API_KEY or OPENAI_BASE_URL set, it uses that model. Otherwise a
+rule-based stand-in answers. With --config, your own tools are really called.`,
+		Example: `  gateway demo
+  gateway demo --config examples/support/gateway.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			d, err := demo.Start(cmd.Context(), options)
+			if errors.As(err, new(demo.UsageError)) {
+				return misuse{err}
+			} else if err != nil {
+				return err
+			}
+			printDemo(cmd.OutOrStdout(), d)
+			<-cmd.Context().Done()
+			return d.Close()
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&options.Config, "config", "c", "", "run the agents of this configuration `file` (default: a deploy bot)")
+	flags.StringVar(&options.Listen, "listen", "", "the page's loopback `address` (default 127.0.0.1:8090, or a free port)")
+	flags.StringVar(&options.Store, "store", "", "keep threads at this `URL`, file:PATH or redis://… (default: a temporary file)")
+	flags.StringVar(&options.Model, "model", demo.ModelAuto, "`which` model answers: auto, stand-in, or config for the file's own")
+	_ = cmd.MarkFlagFilename("config", "yaml", "yml") // fails only for a flag that doesn't exist
+	return cmd
+}
+
+func printDemo(out io.Writer, d *demo.Demo) {
+	model := d.Model
+	if model == "" {
+		model = "a rule-based stand-in; set OPENAI_API_KEY for a real one"
+	}
+	fmt.Fprintf(out, `Open %s
+
+  model     %s
+  console   %s
+  token     %s
+  config    %s
+
+Other commands reach this demo with that file, as --config or GATEWAY_CONFIG. Ctrl-C ends it.
+`, d.URL, model, d.Box.Gateway.AdminURL(), d.Box.Gateway.Token(), d.ConfigPath)
+}

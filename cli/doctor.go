@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/cli/internal/doctor"
+	"github.com/gateway/gateway/internal/diagnosis"
+)
+
+func (p *program) newDoctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Try everything that is configured, and say how to fix what fails",
+		Long: `Doctor validates the configuration, and then tries the store, the channels, the
+models and the MCP servers, side by side. It also warns of what is open to
+strangers. It exits with 1 if a check fails; warnings don't count.
+
+It makes two small calls to each model. It sends no message and calls no tool,
+and is safe beside a running gateway.`,
+		Args: cobra.NoArgs,
+	}
+	source := p.configFlag(cmd)
+	timeout := cmd.Flags().Duration("timeout", 20*time.Second, "how long to wait for a server; a local model may need longer to load")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *timeout <= 0 {
+			return misuse{errors.New("--timeout must be more than 0")}
+		}
+		cfg, err := loadChecked(source)
+		if err != nil {
+			return err
+		}
+		ctx := cmd.Context()
+		tally := doctor.Report(cmd.OutOrStdout(), func(yield func(diagnosis.Finding) bool) {
+			yield(diagnosis.Finding{Check: "Configuration in " + cmp.Or(source.path(), "the environment")})
+			for finding := range doctor.Examine(ctx, cfg, *timeout) {
+				// After an interruption, every check that is left fails for that reason alone.
+				if ctx.Err() != nil || !yield(finding) {
+					return
+				}
+			}
+		})
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "\n%v.\n", tally)
+		if tally.Failures > 0 {
+			return errors.New("fix what failed, and run doctor again")
+		}
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/cli/internal/evidence"
+)
+
+const redactUsage = "also hide what this regular `expression` matches; may be repeated"
+
+func (p *program) newExportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export [THREAD...]",
+		Short: "Write threads as fine-tuning data or Markdown",
+		Long: `Export writes the named threads, or all of them, to standard output: as JSONL in
+the chat fine-tuning format, or as Markdown for people to read.
+
+The configuration's secrets, and what its redact patterns match, are always
+hidden. Names and addresses stay unless you add --anonymize.`,
+		Example: `  gateway export --clean --since 30d --anonymize > train.jsonl
+  gateway export 5f0c2a --format markdown --redact 'order \d+'`,
+	}
+	source, filter, flags := p.storeFlags(cmd), filterFlags(cmd), cmd.Flags()
+	format := flags.String("format", "jsonl", "the `format`: jsonl or markdown")
+	patterns := flags.StringArray("redact", nil, redactUsage)
+	anonymize := flags.Bool("anonymize", false, "replace known names, mail addresses and phone numbers")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		markdown := strings.EqualFold(*format, "markdown") || strings.EqualFold(*format, "md")
+		if !markdown && !strings.EqualFold(*format, "jsonl") {
+			return misuse{fmt.Errorf("--format %q: use jsonl or markdown", *format)}
+		}
+		threads, err := openArchive(cmd, source.config.path(), source.url, evidence.Needs{MCP: !markdown})
+		if err != nil {
+			return err
+		}
+		defer threads.close()
+		hide, err := evidence.NewRedactor(threads.cfg, *patterns, *anonymize)
+		if err != nil {
+			return misuse{fmt.Errorf("--redact: %w", err)}
+		}
+		write, err := exporter(cmd, threads, hide, markdown)
+		if err != nil {
+			return err
+		}
+		exported := 0
+		for t, err := range threads.choose(cmd.Context(), args, *filter) {
+			if err != nil {
+				return err
+			}
+			hide.Meet(t)
+			if written, err := write(t); err != nil {
+				return err
+			} else if written {
+				exported++
+			}
+		}
+		if exported == 0 {
+			return errors.New("there is nothing to export: no thread passes the filters, or no model answered in those that do")
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "Exported %s.\n", evidence.Counted(exported, "thread"))
+		evidence.WriteNotice(cmd.ErrOrStderr(), threads.standIn)
+		return nil
+	}
+	return cmd
+}
+
+// exporter returns what writes one thread, and reports whether it held anything to write.
+func exporter(cmd *cobra.Command, threads *archive, hide *evidence.Redactor, markdown bool) (func(evidence.Thread) (bool, error), error) {
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	if markdown {
+		return func(t evidence.Thread) (bool, error) {
+			return true, evidence.WriteMarkdown(out, hide, t, threads.standIn)
+		}, nil
+	}
+	agents, err := threads.agents(ctx, threads.cfg, nil)
+	return func(t evidence.Thread) (bool, error) {
+		if gone := t.UnknownAgent(threads.cfg); gone != "" {
+			fmt.Fprintf(cmd.ErrOrStderr(), "warning: thread %s is left out, since its agent %q is not in the configuration\n", t.ID, gone)
+			return false, nil
+		}
+		threads.warnOfGaps(threads.cfg, t)
+		lines, err := evidence.WriteExamples(ctx, out, agents, hide, t)
+		return lines > 0, err
+	}, err
+}

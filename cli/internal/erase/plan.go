@@ -1,0 +1,180 @@
+// Package erase deletes what the store holds of a person.
+//
+// It deletes whole threads and never edits one: a person's words live on in the model's replies, its tool calls and its
+// summaries, so striking out their messages would only look like erasure. A thread that others share is therefore named,
+// and goes only if the operator says so.
+package erase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/internal/people"
+	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
+)
+
+// Plan says what an erasure would do. Making one changes nothing.
+type Plan struct {
+	// Delete lists the threads that go, each after the one that it came from.
+	Delete []*Thread
+	// Shared lists the threads that stay, though they hold something of the person.
+	Shared []*Thread
+	// Facts and Refusals count what is remembered of the person, and their entries among the refused messages.
+	Facts, Refusals int
+	// Refetch says that some of the texts are so new that the SMS adapter may yet fetch them again from Twilio's log.
+	Refetch bool
+
+	store  *store.Store
+	who    Subject
+	doomed map[thread.ID]bool
+	// tied are the threads that stay, and may be waiting on one that goes.
+	tied   []thread.ID
+	values []string
+}
+
+// Person plans the erasure of one person. With shared, the threads that they share with others go too.
+func Person(ctx context.Context, threads *store.Store, who Subject, shared bool) (*Plan, error) {
+	all, err := survey(ctx, threads, &who)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{store: threads, who: who, doomed: map[thread.ID]bool{}}
+	ordered, keys, names := byAge(all), who.keys(), []string(nil)
+	for _, t := range ordered {
+		for _, sender := range t.senders {
+			keys, names = append(keys, sender.Key()), append(names, sender.Label())
+		}
+		switch {
+		case t.others:
+		case who.has(t.Opened.Conversation.Peer):
+			p.doom(t, "their conversation")
+		case t.theirs && !slices.ContainsFunc(t.asked, func(id thread.ID) bool { return id != t.ID }):
+			p.doom(t, "only they wrote in it")
+		}
+	}
+	p.spread(ordered)
+	for _, t := range ordered {
+		if !p.doomed[t.ID] {
+			if t.Why = p.share(t, names); t.Why != "" {
+				p.Shared = append(p.Shared, t)
+			}
+		}
+	}
+	if shared {
+		for _, t := range p.Shared {
+			p.doom(t, t.Why)
+		}
+		p.Shared = nil
+		p.spread(ordered)
+	}
+	return p, errors.Join(p.findEffects(ctx, ordered), p.findValues(ctx, slices.Compact(slices.Sorted(slices.Values(keys)))))
+}
+
+// Threads plans the deletion of the threads named, whoever wrote in them.
+func Threads(ctx context.Context, threads *store.Store, ids []thread.ID) (*Plan, error) {
+	all, err := survey(ctx, threads, nil)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{store: threads, doomed: map[thread.ID]bool{}}
+	for _, id := range ids {
+		if all[id] == nil {
+			return nil, fmt.Errorf("%w: %q", store.ErrNotFound, id)
+		}
+		p.doom(all[id], "as asked")
+	}
+	ordered := byAge(all)
+	p.spread(ordered)
+	return p, p.findEffects(ctx, ordered)
+}
+
+func (p *Plan) doom(t *Thread, why string) {
+	if !p.doomed[t.ID] {
+		t.Why, p.doomed[t.ID], p.Delete = why, true, append(p.Delete, t)
+	}
+}
+
+func (p *Plan) isDoomed(id thread.ID) bool { return p.doomed[id] }
+
+// spread adds the sub-agents and forks of the doomed threads.
+func (p *Plan) spread(all []*Thread) {
+	offspring := map[thread.ID][]*Thread{}
+	for _, t := range all {
+		offspring[t.origin()] = append(offspring[t.origin()], t)
+	}
+	var follow func(*Thread)
+	follow = func(origin *Thread) {
+		born := offspring[origin.ID]
+		delete(offspring, origin.ID) // each is followed once
+		for _, t := range born {
+			kind := "fork of "
+			if t.Opened.Parent != nil {
+				kind = "sub-agent of "
+			}
+			p.doom(t, kind+string(origin.ID))
+			follow(t)
+		}
+	}
+	for _, t := range p.Delete {
+		follow(t)
+	}
+}
+
+// findEffects notes whom the going of the doomed threads affects.
+func (p *Plan) findEffects(ctx context.Context, all []*Thread) error {
+	for _, t := range all {
+		if !p.doomed[t.ID] && slices.ContainsFunc(t.peers, p.isDoomed) {
+			p.tied = append(p.tied, t.ID)
+		}
+	}
+	cursor, err := p.store.Get(ctx, smsCursor)
+	if seconds, malformed := strconv.ParseInt(string(cursor), 10, 64); malformed == nil {
+		p.Refetch = slices.ContainsFunc(p.Delete, func(t *Thread) bool { return !t.lastText.Before(time.Unix(seconds, 0)) })
+	}
+	return err
+}
+
+// smsCursor holds the Unix time from which the SMS adapter looks in Twilio's log for texts that no thread has.
+const smsCursor = thread.ChannelSMS + ":cursor"
+
+// share says what a thread that stays holds of the person, if anything.
+func (p *Plan) share(t *Thread, names []string) string {
+	switch {
+	case t.theirs:
+		return "they wrote in it, with others"
+	case t.answered:
+		return "it holds their answer or vote"
+	case slices.ContainsFunc(t.asked, p.isDoomed):
+		return "it shows a message or request from them"
+	case t.traced, slices.ContainsFunc(t.quoted, func(name string) bool { return slices.Contains(names, name) }):
+		return "they are quoted or named in it"
+	}
+	return ""
+}
+
+func (p *Plan) findValues(ctx context.Context, senders []string) error {
+	for _, sender := range senders {
+		facts, err := p.store.Get(ctx, people.MemoryKey(sender))
+		if err != nil {
+			return err
+		}
+		if len(facts) > 0 {
+			p.Facts += strings.Count(string(facts), "\n") + 1
+		}
+		p.values = append(p.values, people.MemoryKey(sender), "rate:"+sender)
+	}
+	refusals, err := (&intake.Journal{Store: p.store}).Recent(ctx)
+	for _, r := range refusals {
+		if p.who.has(r.From) {
+			p.Refusals++
+		}
+	}
+	return err
+}

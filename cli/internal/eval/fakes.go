@@ -1,0 +1,90 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/thread"
+)
+
+// mute takes the place of the channel that it names, and sends nothing. What was said is in the thread.
+type mute string
+
+func (mute) Run(context.Context) error                        { return nil }
+func (mute) Split(m thread.Message) ([]thread.Message, error) { return []thread.Message{m}, nil }
+
+func (mute) Send(_ context.Context, out channels.Outbound) (string, error) {
+	return cmp.Or(out.Replaces, rand.Text()), nil
+}
+
+func (m mute) Traits() channels.Traits {
+	return channels.Traits{Buttons: m == thread.ChannelSlack, Topics: m == thread.ChannelEmail, Batch: m == thread.ChannelEmail}
+}
+
+func (m mute) Open(_ context.Context, address, topic string) (thread.Opened, error) {
+	if !m.Traits().Topics {
+		topic = ""
+	}
+	return thread.Opened{
+		Conversation: thread.Conversation{Channel: string(m), Account: "eval", Peer: address, Topic: topic},
+		Private:      m != thread.ChannelSlack || slackMember.MatchString(address),
+	}, nil
+}
+
+// cannedTools answers every tool from a case.
+type cannedTools struct {
+	results map[string]Results
+
+	mu         sync.Mutex
+	used       map[*Result]bool
+	unanswered []string
+}
+
+func (t *cannedTools) of(cfg *config.Config) (tools []agent.Tool) {
+	for name := range cfg.Tools {
+		tools = append(tools, agent.Tool{Name: name, Run: func(_ context.Context, call agent.Call) (string, error) {
+			return t.answer(name, string(call.Arguments))
+		}})
+	}
+	return tools
+}
+
+func (t *cannedTools) answer(tool, text string) (string, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	arguments, _ := evidence.Decode(text)
+	var chosen *Result
+	for i := range t.results[tool] {
+		if r := &t.results[tool][i]; r.Args.differences("", arguments) == nil && (chosen == nil || t.used[chosen]) {
+			chosen = r
+		}
+	}
+	switch t.used[chosen] = true; {
+	case chosen == nil:
+		t.unanswered = append(t.unanswered, fmt.Sprintf("unexpected call, for which the case has no result: %s %s", tool, evidence.Canonical(text)))
+		return "", errors.New("the tool has no result for these arguments")
+	case chosen.Error != "":
+		return "", errors.New(chosen.Error)
+	case chosen.script != nil:
+		object, _ := arguments.(map[string]any)
+		return chosen.script.Tool(tool, object)
+	}
+	return chosen.Result.Text(), nil
+}
+
+// surprises returns the calls that had no result since it was last asked.
+func (t *cannedTools) surprises() (calls []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	calls, t.unanswered = slices.Compact(slices.Sorted(slices.Values(t.unanswered))), nil
+	return calls
+}

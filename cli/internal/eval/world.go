@@ -1,0 +1,229 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/internal/server/snapshot"
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
+)
+
+const (
+	// lease is a trial's own, so that whatever is scheduled further ahead is known to be a timer.
+	lease = 10 * time.Second
+	// modelOutage rides out a rate limit without making a dead server cost a quarter of an hour.
+	modelOutage = 30 * time.Second
+)
+
+// world is a gateway of one trial's own.
+type world struct {
+	*intake.Hosts
+	c     *Case
+	tools *cannedTools
+	// origin is the conversation that the case's messages go to.
+	origin    thread.Opened
+	transport http.RoundTripper
+	// stop ends the agents, and close the world.
+	stop, close func()
+}
+
+// stage returns the configuration for a case. It takes out whatever would make a trial depend on the time of day.
+func stage(safe *config.Config, c *Case) *config.Config {
+	cfg := *safe
+	cfg.Store.Lease = config.Duration(lease)
+	cfg.Limits.MessagesPerMinute = 0
+	cfg.Limits.ModelOutage = min(cfg.Limits.ModelOutage, config.Duration(modelOutage))
+	cfg.People, cfg.Tools = maps.Clone(cfg.People), maps.Clone(cfg.Tools)
+	for key, person := range cfg.People {
+		person.QuietHours = config.Hours{}
+		cfg.People[key] = person
+	}
+	for name, tool := range cfg.Tools {
+		if tool.Approval != nil {
+			tool.Approval = new(*tool.Approval)
+			tool.Approval.Ask = slices.Clone(tool.Approval.Ask)
+			for i := range tool.Approval.Ask {
+				tool.Approval.Ask[i].After = 0
+			}
+			cfg.Tools[name] = tool
+		}
+	}
+	cfg.Channels = config.Channels{Custom: map[string]config.Routing{}}
+	for _, name := range channelsOf(safe) {
+		routing := safe.Channels.Routing(name)
+		if c.Agent != "" {
+			routing.Agent, routing.Routes = c.Agent, nil
+		}
+		cfg.Channels.Custom[name] = routing
+	}
+	return &cfg
+}
+
+// channelsOf lists the configured channels. A configuration with none gets the built-in three, as it does in the demo.
+func channelsOf(cfg *config.Config) []string {
+	names := slices.Collect(maps.Keys(cfg.Channels.Custom))
+	on := map[string]bool{
+		thread.ChannelSlack: cfg.Channels.Slack != nil, thread.ChannelEmail: cfg.Channels.Email != nil, thread.ChannelSMS: cfg.Channels.SMS != nil,
+	}
+	for name := range on {
+		if on[name] || !slices.Contains(slices.Collect(maps.Values(on)), true) {
+			names = append(names, name)
+		}
+	}
+	return slices.Sorted(slices.Values(names))
+}
+
+func newWorld(ctx context.Context, safe *config.Config, c *Case, transport http.RoundTripper) (_ *world, err error) {
+	cfg, log := stage(safe, c), slog.New(slog.DiscardHandler)
+	w := &world{c: c, tools: &cannedTools{results: c.Tools, used: map[*Result]bool{}}, Hosts: &intake.Hosts{
+		Tracer: untraced{}, Journal: &intake.Journal{Log: log}, Health: &intake.Health{},
+	}}
+	dir, err := os.MkdirTemp("", "gateway-eval-")
+	if err != nil {
+		return nil, err
+	}
+	if w.Store, err = store.Open("file:"+filepath.Join(dir, "threads.db"), store.Options{Lease: lease, Logger: log}); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	ctx, abort := context.WithCancel(ctx)
+	w.transport, w.stop = abortable{ctx, transport}, func() {}
+	w.close = func() {
+		abort()
+		w.stop()
+		_, _ = w.Store.Close(), os.RemoveAll(dir)
+	}
+	w.Snapshot, err = snapshot.Build(cfg, snapshot.Extensions{Logger: log, Transport: w.transport, Tools: w.tools.of(cfg)})
+	if err == nil {
+		err = w.start(ctx)
+	}
+	if err != nil {
+		w.close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *world) start(ctx context.Context) error {
+	agents := agent.New(w.Catalog, w.Store, nil)
+	for name := range w.Config.Channels.Custom {
+		agents.Attach(name, mute(name))
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { agents.Run(ctx) })
+	w.Agents, w.stop = agents, func() {
+		cancel()
+		running.Wait()
+	}
+	return nil
+}
+
+// settle waits until nothing more will happen without a person or a timer, and returns every thread.
+func (w *world) settle(ctx context.Context) ([]evidence.Thread, error) {
+	often, seldom := time.NewTicker(5*time.Millisecond), time.NewTicker(200*time.Millisecond)
+	defer often.Stop()
+	defer seldom.Stop()
+	for reading := context.WithoutCancel(ctx); ; {
+		var settled bool
+		var err error
+		select {
+		case <-often.C:
+			settled, err = w.nothingScheduled(reading)
+		case <-seldom.C:
+			settled, err = w.onlyTimersScheduled(ctx)
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			threads, _ := w.threads(reading) // to show how far it got
+			return threads, context.Cause(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if settled {
+			return w.threads(reading)
+		}
+	}
+}
+
+func (w *world) nothingScheduled(ctx context.Context) (bool, error) {
+	due, err := w.Store.Due(ctx, 1)
+	if err != nil || len(due.Threads) > 0 || due.Next >= 0 && due.Next <= lease {
+		return false, err
+	}
+	threads, err := w.threads(ctx)
+	return !slices.ContainsFunc(threads, awaitsModel), err
+}
+
+// onlyTimersScheduled tells a near timer, such as a reminder in five seconds, from a lease. The schedule shows the two
+// alike, so the agents stop for a moment: that hands back every lease, and leaves a thread with work to do due.
+func (w *world) onlyTimersScheduled(ctx context.Context) (bool, error) {
+	atRest := func() bool {
+		threads, err := w.threads(ctx)
+		return err == nil && !slices.ContainsFunc(threads, func(t evidence.Thread) bool {
+			return awaitsModel(t) || w.Agents.View(t.ID, t.Events).Status == thread.StatusRunning
+		})
+	}
+	if !atRest() {
+		return false, nil
+	}
+	w.stop()
+	due, err := w.Store.Due(ctx, 1)
+	settled := len(due.Threads) == 0 && atRest()
+	return settled, errors.Join(err, w.start(ctx))
+}
+
+func (w *world) threads(ctx context.Context) (threads []evidence.Thread, err error) {
+	for t, err := range evidence.All(ctx, evidence.Stored{Store: w.Store}, time.Time{}) {
+		if err != nil {
+			return nil, err
+		}
+		threads = append(threads, t)
+	}
+	slices.Reverse(threads)
+	return threads, nil
+}
+
+// awaitsModel reports whether a thread is sleeping through a model's outage.
+func awaitsModel(t evidence.Thread) bool {
+	for _, e := range slices.Backward(t.Events) {
+		switch e.Data.(type) {
+		case *thread.ModelDeferred:
+			return true
+		case *thread.ModelResponse, *thread.RunEnded, *thread.Stopped, *thread.Paused:
+			return false
+		}
+	}
+	return false
+}
+
+// abortable ends a model's calls with their trial, which a gateway that is stopping would wait for.
+type abortable struct {
+	trial context.Context
+	next  http.RoundTripper
+}
+
+func (a abortable) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancel(request.Context())
+	context.AfterFunc(a.trial, cancel)
+	return a.next.RoundTrip(request.WithContext(ctx))
+}
+
+type untraced struct{}
+
+func (untraced) Inbound(context.Context, string, thread.ID) (string, func(error)) {
+	return "", func(error) {}
+}

@@ -1,0 +1,214 @@
+package evidence_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/gatewaytest"
+	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/standin"
+	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/testkit/redistest"
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func running(s *gatewaytest.Story) evidence.Running {
+	return evidence.Running{Client: admin.Client{URL: s.Gateway.AdminURL(), Token: s.Gateway.Token()}}
+}
+
+// deployStory has the built-in deploy bot list releases, ask which to ship, and ship it. It returns that thread.
+func deployStory(t *testing.T, rendering string) (*gatewaytest.Story, evidence.Thread) {
+	t.Helper()
+	s := gatewaytest.Start(t, sandbox.Options{}, func(box *sandbox.Sandbox) {
+		bot := box.Config.Agents["deploybot"]
+		bot.Context = rendering
+		box.Config.Agents["deploybot"] = bot
+		box.Model.Record()
+	})
+	s.Text("rohit", "ship <something> & more to staging, says rohit@example.com")
+	s.AwaitText("rohit", "Which release?")
+	s.Text("rohit", "v1.4.1 please")
+	s.AwaitText("rohit", "is live on staging")
+	return s, must(evidence.Find(t.Context(), running(s), string(must(running(s).List(t.Context(), "")).Threads[0].ID[:5])))
+}
+
+func TestContextIsTheRequestThatWentOut(t *testing.T) {
+	for _, rendering := range []string{"native", "xml"} {
+		t.Run(rendering, func(t *testing.T) {
+			t.Parallel()
+			s, story := deployStory(t, rendering)
+			agents, sent := must(evidence.Inert(t.Context(), s.Config, nil, nil)), s.Model.Requests()
+			if len(story.Steps()) != 4 || len(sent) != 4 {
+				t.Fatalf("%d steps and %d requests, want 4", len(story.Steps()), len(sent))
+			}
+			var last *evidence.Context
+			for i, step := range story.Steps() {
+				last = must(evidence.NewContext(story, step.Seq, must(agents.Prompt(t.Context(), story.ID, story.Events, step.Seq))))
+				if string(last.Request) != string(sent[i].Body) {
+					t.Errorf("at %d: got\n%s\nwant\n%s", step.Seq, last.Request, sent[i].Body)
+				}
+			}
+			counts, measured := map[evidence.Part]int{}, 0
+			for _, size := range last.Sizes {
+				counts[size.Part], measured = size.Count, measured+size.Bytes
+			}
+			if counts[evidence.PartSystem] != 1 || counts[evidence.PartTools] != 7 || counts[evidence.PartUser] != 2 || counts[evidence.PartResults] != 3 {
+				t.Errorf("got the counts %v", counts)
+			}
+			if rest := last.Bytes - measured; rest < 0 || rest > 120 {
+				t.Errorf("%d of %d bytes belong to no part", rest, last.Bytes)
+			}
+		})
+	}
+}
+
+func TestReplayShowsDifferencesAndSendsNothing(t *testing.T) {
+	t.Parallel()
+	s, story := deployStory(t, "native")
+	s.Model.Set(func(r standin.Request) standin.Response {
+		switch last := r.Last(); {
+		case last.Tool == "deploy":
+			return standin.Say("Shipped.")
+		case last.Tool == "list_releases":
+			return standin.Response{Status: http.StatusBadRequest, Text: "too hard"}
+		case strings.Contains(last.Text, "v1.4.1"):
+			return standin.Do("deploy", standin.Args{"version": "v1.4.0", "env": "staging"}).
+				And("contact_human", standin.Args{"to": "priya", "via": "sms", "message": "\x1b[2JShipping"})
+		}
+		return s.Script.Respond(r)
+	})
+	outside := func() string {
+		return fmt.Sprint(len(s.Twilio.Messages()), len(s.Mail.Mails()), len(s.Slack.Snapshot().Messages), len(s.Tools.Calls("")),
+			len(must(running(s).List(t.Context(), "")).Threads))
+	}
+	before := outside()
+	var witness evidence.Witness
+	agents, hide := must(evidence.Inert(t.Context(), s.Config, nil, &witness)), must(evidence.NewRedactor(s.Config, nil, false))
+	replay := must(evidence.RunReplay(t.Context(), agents, hide, []evidence.Thread{story}, 2, func(int, int) {}))
+
+	var verdicts []evidence.Verdict
+	for _, d := range replay.Decisions {
+		verdicts = append(verdicts, d.Verdict)
+	}
+	if want := []evidence.Verdict{evidence.Same, evidence.Failed, evidence.Different, evidence.Reworded}; !slices.Equal(verdicts, want) || !witness.StandIn() {
+		t.Errorf("got %v, want %v from a stand-in", verdicts, want)
+	}
+	var text strings.Builder
+	replay.WriteText(&text, false)
+	for _, want := range []string{`- deploy {"env":"staging","version":"v1.4.1"}`, `+ deploy {"env":"staging","version":"v1.4.0"}`, "+ contact_human", "too hard"} {
+		if !strings.Contains(text.String(), want) || strings.Contains(text.String(), "\x1b") {
+			t.Errorf("got\n%s\nwant %q, and no escape character", &text, want)
+		}
+	}
+	if after := outside(); after != before {
+		t.Errorf("texts, mails, Slack messages, tool calls and threads were %s, and are now %s", before, after)
+	}
+	if now := must(evidence.Find(t.Context(), running(s), string(story.ID))); len(now.Steps()) != len(story.Steps()) {
+		t.Errorf("the thread now has %d steps", len(now.Steps()))
+	}
+}
+
+type exampleLine struct {
+	Messages []struct {
+		Role, Content string
+		Weight        *int
+	}
+	Tools []json.RawMessage
+}
+
+func TestExportTeachesEachDecisionOnce(t *testing.T) {
+	for rendering, wantLines := range map[string]int{"native": 1, "xml": 4} {
+		t.Run(rendering, func(t *testing.T) {
+			t.Parallel()
+			s, story := deployStory(t, rendering)
+			var out strings.Builder
+			agents, hide := must(evidence.Inert(t.Context(), s.Config, nil, nil)), must(evidence.NewRedactor(s.Config, []string{`v1\.4\.1`}, true))
+			lines, taught := must(evidence.WriteExamples(t.Context(), &out, agents, hide, story)), 0
+			for line := range strings.Lines(out.String()) {
+				var e exampleLine
+				if err := json.Unmarshal([]byte(line), &e); err != nil || len(e.Tools) != 7 || e.Messages[len(e.Messages)-1].Role != "assistant" {
+					t.Fatalf("%v: %s", err, line)
+				}
+				for _, m := range e.Messages {
+					if m.Role == "assistant" && m.Weight == nil {
+						taught++
+					}
+				}
+			}
+			if lines != wantLines || taught != 4 {
+				t.Errorf("%d lines teach %d decisions, want %d and 4", lines, taught, wantLines)
+			}
+			for _, private := range []string{"v1.4.1", "Rohit", "rohit", "example.com"} {
+				if strings.Contains(out.String(), private) {
+					t.Errorf("%q is in\n%s", private, &out)
+				}
+			}
+		})
+	}
+}
+
+func TestEveryThreadIsReadThroughTheAPI(t *testing.T) {
+	t.Parallel()
+	const threads = 60 // more than a page
+	s := gatewaytest.Start(t, sandbox.Options{StoreURL: redistest.Miniredis(t)}, func(box *sandbox.Sandbox) {
+		kept := must(store.Open(string(box.Config.Store.URL), store.Options{}))
+		defer kept.Close()
+		for i := range threads {
+			opened := &thread.Opened{Conversation: thread.Conversation{Channel: thread.ChannelAPI, Peer: fmt.Sprint(i)}}
+			if err := kept.Create(t.Context(), opened.Conversation.ID(), history(opened).Events); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+	var ids []string
+	for found, err := range evidence.All(t.Context(), running(s), time.Time{}) {
+		ids = append(ids, string(must(found, err).ID))
+	}
+	if slices.Sort(ids); len(slices.Compact(ids)) != threads {
+		t.Fatalf("got %d threads, want %d", len(ids), threads)
+	}
+	shared := slices.IndexFunc(ids[1:], func(id string) bool { return id[0] == ids[slices.Index(ids, id)-1][0] })
+	if _, err := evidence.Find(t.Context(), running(s), ids[shared][:1]); err == nil || !strings.Contains(err.Error(), "such as") {
+		t.Errorf("the start of two ids: got %v", err)
+	}
+}
+
+func TestLoadAsksOnlyForWhatIsNeeded(t *testing.T) {
+	const file = "\ufeffmodels:\r\n  default: {name: m, api_key: '${EVIDENCE_UNSET}', base_url: 'http://127.0.0.1:1'}\r\n" +
+		"channels: {slack: {bot_token: '${EVIDENCE_UNSET}', app_token: '${EVIDENCE_UNSET}'}}\r\n" +
+		"agents: {bot: {prompt: Hi, tools: [look]}}\r\n" +
+		"tools:\r\n  look: {description: Look., http: {url: '${EVIDENCE_UNSET}'}}\r\n"
+	load := func(text string, needs evidence.Needs) (*config.Config, error) {
+		path := filepath.Join(t.TempDir(), "gateway.yaml")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return evidence.Load(path, needs)
+	}
+	if cfg, err := load(file, evidence.Needs{Store: true}); err != nil || cfg.Models["default"].Name != "m" {
+		t.Errorf("with no need of a model: got %v", err)
+	}
+	if _, err := load(file, evidence.Needs{Model: true}); err == nil || strings.Count(err.Error(), "EVIDENCE_UNSET is not set") != 1 {
+		t.Errorf("got %v, want only the model's key asked for", err)
+	}
+	if _, err := load(strings.Replace(file, "description", "descripton", 1), evidence.Needs{}); err == nil || !strings.Contains(err.Error(), "gateway.yaml:6: ") {
+		t.Errorf("got %v, want the line of the mistake", err)
+	}
+}

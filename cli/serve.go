@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway"
+)
+
+func (p *program) newServeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gateway",
+		Long: `Serve runs the gateway until it gets SIGINT or SIGTERM. It then stops gracefully,
+and hands its threads to other replicas. A second signal ends it at once.
+
+With no configuration file, it runs one agent from variables such as
+OPENAI_API_KEY, SLACK_BOT_TOKEN, SLACK_APP_TOKEN and REDIS_URL, which may be in ./.env.`,
+		Example: `  gateway serve
+  gateway serve --config /etc/gateway/gateway.yaml`,
+		Args: cobra.NoArgs,
+	}
+	source := p.configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := loadChecked(source)
+		if err != nil {
+			return err
+		}
+		return gateway.Run(cmd.Context(), cfg, p.options...)
+	}
+	return cmd
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/cli/internal/evidence"
+)
+
+func (p *program) newStatsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stats [THREAD...]",
+		Short: "Count steps, calls, errors, approvals and tokens across threads",
+		Long: `Stats reads the named threads, or all of them, and shows steps and tokens per run,
+the time to approval, and each tool's calls, repeats and errors. The filters
+choose whole threads.`,
+		Example: `  gateway stats
+  gateway stats --since 7d --agent support --json`,
+	}
+	source, filter := p.storeFlags(cmd), filterFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "write the figures as JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		threads, err := openArchive(cmd, source.config.path(), source.url, evidence.Needs{})
+		if err != nil {
+			return err
+		}
+		defer threads.close()
+		stats := evidence.NewStats()
+		for t, err := range threads.choose(cmd.Context(), args, *filter) {
+			if err != nil {
+				return err
+			}
+			stats.Add(t)
+		}
+		if stats.StandIn = threads.standIn; *asJSON {
+			return evidence.WriteJSON(cmd.OutOrStdout(), stats)
+		}
+		stats.WriteText(cmd.OutOrStdout())
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/cli/internal/doctor"
+	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/store"
+)
+
+// storeSource is where a command finds the store.
+type storeSource struct {
+	config *configSource
+	url    string
+}
+
+// storeFlags gives a command --config and --store.
+func (p *program) storeFlags(cmd *cobra.Command) *storeSource {
+	source := &storeSource{config: p.configFlag(cmd)}
+	cmd.Flags().StringVar(&source.url, "store", "", "use the store at this `URL`, not the configured one")
+	return source
+}
+
+// loadStore asks for no credentials but the store's, which is all that a backup needs.
+func (s *storeSource) loadStore() (*config.Config, error) {
+	return s.load(func() (*config.Config, error) { return loadFor(s.config.path(), evidence.Needs{Store: s.url == ""}) })
+}
+
+// loadAll is for a command that must also know the channels' own addresses.
+func (s *storeSource) loadAll() (*config.Config, error) { return s.load(s.config.load) }
+
+func (s *storeSource) load(read func() (*config.Config, error)) (*config.Config, error) {
+	if s.url != "" && s.config.path() == "" {
+		return &config.Config{Store: config.Store{URL: config.Secret(s.url)}}, nil // only a file can say more about a store
+	}
+	cfg, err := read()
+	if err == nil && s.url != "" {
+		cfg.Store.URL, cfg.Store.WaitReplicas = config.Secret(s.url), 0
+	}
+	return cfg, err
+}
+
+func openExisting(load func() (*config.Config, error)) (*config.Config, *store.Store, error) {
+	cfg, err := load()
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := requireStore(cfg.Store); err != nil {
+		return nil, nil, err
+	}
+	threads, err := openStore(cfg.Store)
+	return cfg, threads, err
+}
+
+// requireStore refuses a file that isn't there, since an empty backup, erasure or report would pass for a real one.
+func requireStore(cfg config.Store) error {
+	if path, isFile := doctor.StoreFile(string(cfg.URL)); isFile {
+		if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("there is no store at %s; check store.url, or name the store with --store", path)
+		}
+	}
+	return nil
+}
+
+func openStore(cfg config.Store) (*store.Store, error) {
+	return store.Open(string(cfg.URL), store.Options{Prefix: cfg.Prefix, WaitReplicas: cfg.WaitReplicas, Logger: slog.New(slog.DiscardHandler)})
+}

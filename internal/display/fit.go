@@ -1,0 +1,53 @@
+// Package display makes what people, tools and models wrote safe to show in lines, tables, terminals and cards.
+package display
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Clip shortens text to at most limit characters, of which the last is then an ellipsis.
+func Clip(text string, limit int) string {
+	var count, last int
+	for at := range text {
+		if count++; count > limit {
+			return text[:last] + "…"
+		}
+		last = at
+	}
+	return text
+}
+
+// Line is [Clip] for text that must not pass for several lines or cells. Each run of white space becomes one space.
+func Line(text string, limit int) string {
+	var words []string
+	length := -1
+	for word := range strings.FieldsSeq(text) {
+		words = append(words, word)
+		if length += 1 + utf8.RuneCountInString(word); length > limit {
+			break
+		}
+	}
+	return Clip(strings.Join(words, " "), limit)
+}
+
+// Printable writes the characters that would steer a terminal, or reorder a line, as JSON's escapes, so JSON stays
+// valid. Line feeds and tabs stay.
+func Printable(text string) string {
+	var safe strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r) // a stray byte becomes U+FFFD
+		}
+	}
+	return safe.String()
+}
+
+// NewTable aligns columns that tabs separate.
+func NewTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }

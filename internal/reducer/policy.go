@@ -1,0 +1,124 @@
+package reducer
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/people"
+	"github.com/gateway/gateway/internal/reducer/intent"
+	"github.com/gateway/gateway/internal/reducer/texts"
+	"github.com/gateway/gateway/thread"
+)
+
+// Policy is the configuration as it bears on one agent's threads. Its functions do no I/O.
+type Policy struct {
+	Name      string
+	Agent     config.Agent
+	Limits    config.Limits
+	PublicURL string
+	People    *people.Directory
+	Texts     texts.Set
+	// Tools lists the agent's intents and tools, in a fixed order.
+	Tools    func() []Tool
+	Channels map[string]Channel
+	// Random returns 26 or more unguessable characters of base32, for codes and links.
+	Random func() string
+	// Draining says that the worker is about to hand the thread back, and will start nothing new.
+	Draining bool
+}
+
+// Channel is the part of an adapter that does no I/O.
+type Channel interface {
+	Traits() channels.Traits
+	Split(thread.Message) ([]thread.Message, error)
+}
+
+// Kind says who carries a call out.
+type Kind int
+
+// The kinds of tool.
+const (
+	External Kind = iota // the worker runs it
+	Personal             // likewise, but only in one person's private conversation
+	Intent               // the reducer carries it out
+	SubAgent             // a child thread does
+)
+
+// Tool is something that the model can call.
+type Tool struct {
+	Name, Description string
+	Kind              Kind
+	Schema            Schema
+	For               []string
+	Idempotent        bool
+	Approval          *config.Approval
+	// NeedsApproval may be nil for a tool that never does.
+	NeedsApproval func(arguments json.RawMessage) bool
+}
+
+// Schema checks a call's arguments.
+type Schema interface {
+	JSON() json.RawMessage
+	Check(arguments string) (json.RawMessage, error)
+}
+
+// Offer returns the tools that may be used in a thread for these requesters. No other is shown or run.
+func (p *Policy) Offer(s *State, requesters []thread.Sender) []Tool {
+	return slices.DeleteFunc(p.Tools(), func(tool Tool) bool {
+		switch tool.Kind {
+		case Intent:
+			// A sub-agent's thread ends with its answer, and nobody would hear of a later reminder.
+			return tool.Name == intent.ScheduleReminder && s.Opened.Parent != nil
+		case Personal:
+			return s.Confidant(requesters) == ""
+		case SubAgent:
+			if s.depth() >= p.Limits.AgentDepth {
+				return true
+			}
+		}
+		return !p.People.Serves(tool.For, requesters)
+	})
+}
+
+// MayContact reports whether `to` serves these requesters.
+func (p *Policy) MayContact(requesters []thread.Sender) bool {
+	return slices.Contains(p.Agent.Contacts, people.Anyone) || p.People.Serves(p.Agent.ContactsFor, requesters)
+}
+
+// Confidant returns the key of the one human who can read the thread, or "" if there may be others.
+func (s *State) Confidant(requesters []thread.Sender) string {
+	if !s.private() || len(requesters) != 1 || s.latest == nil {
+		return ""
+	}
+	if who := requesters[0]; !who.Unverified && !people.IsOperator(who) {
+		return who.Key()
+	}
+	return ""
+}
+
+// private reports whether only its peer reads the conversation. A mail chain ceases to be so once others are copied.
+func (s *State) private() bool { return s.Opened.Private && (s.latest == nil || !s.latest.Shared) }
+
+func (s *State) depth() int {
+	if s.Opened.Parent == nil {
+		return 0
+	}
+	return s.Opened.Parent.Depth
+}
+
+func find(tools []Tool, name string) (Tool, bool) {
+	if i := slices.IndexFunc(tools, func(tool Tool) bool { return tool.Name == name }); i >= 0 {
+		return tools[i], true
+	}
+	return Tool{}, false
+}
+
+// traits are those of the thread's own channel.
+func (t *turn) traits() channels.Traits {
+	if channel := t.Channels[t.Opened.Conversation.Channel]; channel != nil {
+		return channel.Traits()
+	}
+	return channels.Traits{}
+}

@@ -1,0 +1,124 @@
+package reducer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/people"
+	"github.com/gateway/gateway/internal/reducer/intent"
+	"github.com/gateway/gateway/internal/reducer/texts"
+	"github.com/gateway/gateway/internal/schedule"
+	"github.com/gateway/gateway/thread"
+)
+
+const (
+	maxReminders = 50
+	// Each run has its limits, but a timer starts a new one. So once the agent has woken itself maxUnattended times
+	// in a row it must sleep for unattendedPause or more, and for a stranger it may set no further timer.
+	maxUnattended   = 20
+	unattendedPause = time.Hour
+)
+
+// reminder is open while it has a due time.
+type reminder struct {
+	thread.ReminderSet
+	set, fired int64
+}
+
+func (r *reminder) open() bool { return !r.Due.IsZero() }
+
+func (s *State) applyDue(e thread.Event, due *thread.ReminderDue) {
+	if r := s.reminders.get(due.Call); r != nil {
+		r.Due, r.fired = due.Next, e.Seq
+	}
+	// A repeating reminder is a standing order, unless it is a stranger's.
+	timer := due.Next.IsZero() || slices.ContainsFunc(due.Requesters, people.IsStranger)
+	s.wakes = append(s.wakes, wake{trail: newTrail(e.Seq), seq: e.Seq, fresh: true, timer: timer, requesters: due.Requesters})
+}
+
+// mayWake says why a call may not have the thread woken at a time.
+func (t *turn) mayWake(c *call, at time.Time) error {
+	switch {
+	case c.unattended < maxUnattended:
+	case slices.ContainsFunc(c.requesters, people.IsStranger):
+		return errors.New(t.Texts.Get(texts.ErrorNoMoreTimers))
+	case at.Sub(t.now) < unattendedPause:
+		return errors.New(t.Texts.Get(texts.ErrorSlowDown))
+	}
+	return nil
+}
+
+func (t *turn) scheduleReminder(c *call, a intent.Reminder) error {
+	zoneName := cmp.Or(a.Timezone, zoneOf(c.requesters), "UTC")
+	zone, err := time.LoadLocation(zoneName)
+	if err != nil {
+		return fmt.Errorf("timezone %q is not an IANA name such as Europe/Paris", display.Clip(zoneName, 60))
+	}
+	open := 0
+	for _, r := range t.reminders.all {
+		if r.open() {
+			open++
+		}
+	}
+	var due time.Time
+	switch {
+	case open >= maxReminders:
+		err = fmt.Errorf("%d reminders are open already; cancel one first", open)
+	case a.Cron == "":
+		due, err = schedule.Due(t.now, a.In, a.At, zone)
+	case a.In != "" || a.At != "":
+		err = errors.New("give only one of in, at and cron")
+	default:
+		due, err = nextTick(a.Cron, zoneName, t.now)
+	}
+	if err = cmp.Or(err, t.mayWake(c, due)); err != nil {
+		return err
+	}
+	t.record(&thread.ReminderSet{
+		Call: c.ID, Message: a.Message, Due: due.UTC(), Cron: a.Cron, Timezone: zoneName, Requesters: c.requesters,
+	})
+	t.resolve(c, t.Texts.Get(texts.ResultReminder, "id", c.ID, "due", localTime(due, zone)))
+	return nil
+}
+
+func nextTick(cron, zone string, after time.Time) (time.Time, error) {
+	ticks, err := schedule.Parse(cron, zone)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return ticks.Next(after).UTC(), nil
+}
+
+// fireReminders counts a repeating reminder's next tick from now, so that ticks missed in an outage collapse into one.
+func (t *turn) fireReminders() {
+	for _, r := range t.reminders.all {
+		if !r.open() || t.paused != nil || !t.due(r.Due) {
+			continue
+		}
+		due := &thread.ReminderDue{Call: r.Call, Message: r.Message, Timezone: r.Timezone, Requesters: r.Requesters}
+		last := t.run.last()
+		unheeded := last != nil && last.unattended >= maxUnattended-1 && slices.ContainsFunc(r.Requesters, people.IsStranger)
+		if r.Cron != "" && !unheeded {
+			due.Next, _ = nextTick(r.Cron, r.Timezone, t.now) // it parsed when it was set
+		}
+		t.record(due)
+	}
+}
+
+// zoneOf returns the time zone of the first requester who has one.
+func zoneOf(requesters []thread.Sender) string {
+	for _, s := range requesters {
+		if s.Timezone != "" {
+			return s.Timezone
+		}
+	}
+	return ""
+}
+
+func localTime(at time.Time, zone *time.Location) string {
+	return at.In(zone).Format("Mon 2006-01-02 15:04:05 MST")
+}

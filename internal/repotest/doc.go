@@ -1,2 +1,0 @@
-// Package repotest holds the tests of the repository itself: who imports whom, and where the manual's links lead.
-package repotest

@@ -1,0 +1,54 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/store"
+)
+
+// healthz is 200 while the process serves, since a restart doesn't cure a provider's outage.
+// It names the failing parts, and leaves the reasons to the admin port.
+func healthz(hosts *intake.Hosts) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		report := struct {
+			Status  string   `json:"status"`
+			Failing []string `json:"failing,omitempty"`
+		}{Status: "ok"}
+		for _, part := range hosts.Health.Parts() {
+			if part.Problem != "" {
+				report.Failing = append(report.Failing, part.Channel+"."+part.Part)
+			}
+		}
+		for server, problem := range hosts.Agents.Health() {
+			if problem != nil {
+				report.Failing = append(report.Failing, "mcp."+server)
+			}
+		}
+		if slices.Sort(report.Failing); report.Failing != nil {
+			report.Status = "degraded"
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(report)
+	}
+}
+
+func readyz(serving context.Context, threads *store.Store) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+		defer cancel()
+		switch {
+		case serving.Err() != nil:
+			http.Error(w, "stopping", http.StatusServiceUnavailable)
+		case threads.Ping(ctx) != nil:
+			http.Error(w, "the store doesn't answer", http.StatusServiceUnavailable)
+		default:
+			fmt.Fprintln(w, "ready")
+		}
+	}
+}

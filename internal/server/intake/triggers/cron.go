@@ -1,0 +1,99 @@
+package triggers
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/internal/remote"
+	"github.com/gateway/gateway/internal/schedule"
+)
+
+const (
+	// onTime is the lateness that is always allowed, since no timer is exact.
+	onTime     = 10 * time.Second
+	retryEvery = 2 * time.Second
+)
+
+// Run fires the cron triggers until ctx ends.
+func (t *Triggers) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	for name := range t.schedules {
+		running.Go(func() { t.follow(ctx, name) })
+	}
+	<-ctx.Done()
+	running.Wait()
+}
+
+func (t *Triggers) follow(ctx context.Context, name string) {
+	ticks := t.schedules[name]
+	lateness := max(time.Duration(t.cfg[name].MaxLateness), onTime)
+	log := t.log.With("trigger", name)
+
+	settled := t.firstSeen(ctx, name) // no tick up to here is left to fire
+	var failed time.Time              // the tick that is being retried
+	for ctx.Err() == nil {
+		now := time.Now()
+		if oldest := now.Add(-lateness - time.Nanosecond); settled.Before(oldest) {
+			settled = oldest
+		}
+		tick := latest(ticks, settled, now)
+		if !failed.IsZero() && !failed.Equal(tick) {
+			log.Warn("gave up on a tick that could not be stored in time", "tick", failed)
+			failed = time.Time{}
+		}
+		// Timers ignore a clock that is set or a machine that sleeps, so look at least once a minute.
+		wake := now.Add(time.Minute)
+		if !tick.IsZero() {
+			if _, err := t.fire(ctx, name, "cron", tick.UTC().Format(time.RFC3339), ""); err == nil {
+				settled, failed = tick, time.Time{}
+			} else if ctx.Err() == nil {
+				if failed.IsZero() {
+					log.Warn("a tick could not be stored, and will be retried", "tick", tick, "error", err)
+				}
+				failed, wake = tick, now.Add(retryEvery)
+			}
+		}
+		if next := ticks.Next(now); !next.IsZero() && next.Before(wake) {
+			wake = next
+		}
+		remote.Pause(ctx, time.Until(wake))
+	}
+}
+
+// latest returns the last tick that is after from and not after to, or the zero time.
+func latest(ticks *schedule.Schedule, from, to time.Time) (last time.Time) {
+	for tick := ticks.Next(from); !tick.IsZero() && !tick.After(to); tick = ticks.Next(tick) {
+		last = tick
+	}
+	return last
+}
+
+// firstSeen returns when any replica first ran the trigger with its present schedule. Ticks before that were never
+// due, so they weren't missed. It waits for the store, or until ctx ends.
+func (t *Triggers) firstSeen(ctx context.Context, name string) time.Time {
+	started := time.Now()
+	label := t.cfg[name].Cron + " " + t.cfg[name].Timezone + " since "
+	read := func(value []byte) (time.Time, error) {
+		return time.Parse(time.RFC3339Nano, strings.TrimPrefix(string(value), label))
+	}
+	for warned := false; ctx.Err() == nil; warned = true {
+		limited, cancel := context.WithTimeout(ctx, storeTimeout)
+		value, err := t.values.Update(limited, "trigger:"+name, 0, func(old []byte) []byte {
+			if _, err := read(old); err == nil {
+				return old
+			}
+			return started.UTC().AppendFormat([]byte(label), time.RFC3339Nano)
+		})
+		cancel()
+		if seen, unreadable := read(value); err == nil && unreadable == nil {
+			return seen
+		}
+		if !warned && ctx.Err() == nil {
+			t.log.Warn("a cron trigger is waiting for the store", "trigger", name, "error", err)
+		}
+		remote.Pause(ctx, retryEvery)
+	}
+	return started
+}

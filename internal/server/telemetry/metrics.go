@@ -1,0 +1,211 @@
+// Package telemetry turns what the gateway does into Prometheus metrics and OpenTelemetry traces.
+// Neither holds what anyone wrote.
+package telemetry
+
+import (
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/thread"
+)
+
+// Telemetry observes one replica. It is safe for concurrent use.
+type Telemetry struct {
+	models   map[string]config.Model
+	registry *prometheus.Registry
+	provider *sdktrace.TracerProvider // nil while nothing is traced
+	tracer   trace.Tracer
+
+	inbound, refused, sends, receipts, tokens, cost, effects, approvals, runsEnded *prometheus.CounterVec
+	takeovers, pauses, unknowns                                                    prometheus.Counter
+	turns, effectTime                                                              *prometheus.HistogramVec
+	backlog, leases, lastPoll                                                      prometheus.Gauge
+}
+
+// New registers the metrics and, if an endpoint is configured, starts exporting traces.
+func New(cfg *config.Config, health *intake.Health, log *slog.Logger) (*Telemetry, error) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), channelHealth{health})
+	with := promauto.With(registry)
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "gateway", Name: name, Help: help}, labels)
+	}
+	seconds := func(name, help string, labels ...string) *prometheus.HistogramVec {
+		buckets := []float64{.01, .05, .25, 1, 2.5, 5, 10, 30, 60, 300}
+		return with.NewHistogramVec(prometheus.HistogramOpts{Namespace: "gateway", Name: name, Help: help, Buckets: buckets}, labels)
+	}
+	gauge := func(name, help string) prometheus.Gauge {
+		return with.NewGauge(prometheus.GaugeOpts{Namespace: "gateway", Name: name, Help: help})
+	}
+	t := &Telemetry{
+		models: cfg.Models, registry: registry,
+		inbound:    counters("inbound_total", "Messages, presses and triggers stored.", "channel"),
+		refused:    counters("refused_total", "Deliveries that were refused or ignored.", "channel"),
+		sends:      counters("sends_total", "Outcomes of outbound messages: sent, deferred or failed.", "channel", "outcome"),
+		receipts:   counters("receipts_total", "What providers later said of outbound messages: sent, delivered or failed.", "outcome"),
+		tokens:     counters("tokens_total", "Model tokens: input, output, and the cached part of input.", "model", "kind"),
+		cost:       counters("cost_total", "Model cost, in the currency of the configured prices.", "model"),
+		effects:    counters("effects_total", "Model calls, tool runs and send attempts: ok, error or cancelled.", "kind", "name", "outcome"),
+		approvals:  counters("approvals_total", "Approval requests and votes: requested, approved, denied or refused.", "event"),
+		runsEnded:  counters("runs_ended_total", "Runs that the gateway ended at a limit.", "limit"),
+		takeovers:  counters("lease_takeovers_total", "Threads taken over from a worker that went away.").WithLabelValues(),
+		pauses:     counters("threads_paused_total", "Threads that the gateway paused because it couldn't work on them.").WithLabelValues(),
+		unknowns:   counters("tool_outcomes_unknown_total", "Tool runs that may or may not have had their effect.").WithLabelValues(),
+		turns:      seconds("turn_seconds", "Time from a stored message to the first reply sent.", "channel"),
+		effectTime: seconds("effect_seconds", "Duration of model calls, tool runs and send attempts.", "kind", "name"),
+		backlog:    gauge("backlog_age_seconds", "How long the oldest due thread has waited for a worker."),
+		leases:     gauge("leases", "Threads that this replica is working on."),
+		lastPoll:   gauge("store_last_success_timestamp_seconds", "When the store last answered this replica's scheduler."),
+	}
+	t.startAtZero(cfg)
+	return t, t.startTracing(cfg.Telemetry, log)
+}
+
+// startAtZero makes the series that alerts watch. Prometheus sees no increase in one that first appears at 1.
+func (t *Telemetry) startAtZero(cfg *config.Config) {
+	builtIn := []string{thread.ChannelSlack, thread.ChannelEmail, thread.ChannelSMS}
+	for _, channel := range slices.AppendSeq(builtIn, maps.Keys(cfg.Channels.Custom)) {
+		t.sends.WithLabelValues(channel, "failed")
+	}
+	t.receipts.WithLabelValues("failed")
+	for _, limit := range []string{"steps", "errors", "tokens", "budget", "model"} {
+		t.runsEnded.WithLabelValues(limit)
+	}
+	for model := range cfg.Models {
+		t.effects.WithLabelValues("model", model, "ok")
+		t.effects.WithLabelValues("model", model, "error")
+		t.spend(model, thread.Usage{})
+	}
+}
+
+// Handler serves the metrics.
+func (t *Telemetry) Handler() http.Handler {
+	return promhttp.HandlerFor(t.registry, promhttp.HandlerOpts{})
+}
+
+// Refused counts a delivery that got no answer.
+func (t *Telemetry) Refused(channel string) { t.refused.WithLabelValues(channel).Inc() }
+
+// Scheduled implements agent.Observer.
+func (t *Telemetry) Scheduled(backlog time.Duration, leases int) {
+	t.backlog.Set(backlog.Seconds())
+	t.leases.Set(float64(leases))
+	t.lastPoll.SetToCurrentTime()
+}
+
+// Appended implements agent.Observer.
+func (t *Telemetry) Appended(_ thread.ID, data thread.Data) {
+	switch data := data.(type) {
+	case *thread.HumanMessage:
+		t.inbound.WithLabelValues(data.Channel).Inc()
+	case *thread.Trigger:
+		t.inbound.WithLabelValues(data.Source).Inc()
+	case *thread.MessageSent:
+		t.receipts.WithLabelValues("sent").Inc()
+	case *thread.MessageDelivered:
+		t.receipts.WithLabelValues("delivered").Inc()
+	case *thread.MessageFailed:
+		if data.Message != 0 { // otherwise it is news from another thread, which has counted it
+			t.receipts.WithLabelValues("failed").Inc()
+		}
+	}
+}
+
+// Committed implements agent.Observer.
+func (t *Telemetry) Committed(_ thread.ID, events []thread.Event, first int) {
+	var channel string
+	if opened, ok := events[0].Data.(*thread.Opened); ok {
+		channel = opened.Conversation.Channel
+	}
+	for i := first; i < len(events); i++ {
+		switch data := events[i].Data.(type) {
+		case *thread.MessageSent:
+			t.sends.WithLabelValues(channel, "sent").Inc()
+			if asked, ok := answered(events[:i], data.Message); ok {
+				t.turns.WithLabelValues(channel).Observe(events[i].At.Sub(asked).Seconds())
+			}
+		case *thread.MessageDeferred:
+			t.sends.WithLabelValues(channel, "deferred").Inc()
+		case *thread.MessageFailed:
+			if data.Message != 0 {
+				t.sends.WithLabelValues(channel, "failed").Inc()
+			}
+		case *thread.ApprovalRequested:
+			t.approvals.WithLabelValues("requested").Inc()
+		case *thread.ApprovalDecided:
+			t.approvals.WithLabelValues(verdict(data)).Inc()
+		case *thread.RunEnded:
+			t.runsEnded.WithLabelValues(data.Limit).Inc()
+		case *thread.ToolResult:
+			if data.Unknown {
+				t.unknowns.Inc()
+			}
+		case *thread.Interrupted:
+			if !data.Graceful {
+				t.takeovers.Inc()
+			}
+		case *thread.Paused:
+			t.pauses.Inc()
+		}
+	}
+}
+
+// answered returns when a person wrote, if the message queued at this seq is the model's first answer to that.
+func answered(events []thread.Event, queued int64) (at time.Time, ok bool) {
+	responded := false
+	for _, e := range slices.Backward(events) {
+		if e.Seq >= queued {
+			continue
+		}
+		switch e.Data.(type) {
+		case *thread.MessageQueued, *thread.MessageHandled:
+			return at, ok
+		case *thread.ModelResponse:
+			if ok {
+				return at, ok
+			}
+			responded = true
+		case *thread.HumanMessage:
+			at, ok = e.At, responded
+		}
+	}
+	return at, ok
+}
+
+func verdict(vote *thread.ApprovalDecided) string {
+	switch {
+	case vote.Refused != "":
+		return "refused"
+	case vote.Approved:
+		return "approved"
+	}
+	return "denied"
+}
+
+type channelHealth struct{ *intake.Health }
+
+var channelUp = prometheus.NewDesc("gateway_channel_up", "Whether a part of a channel is well.", []string{"channel", "part"}, nil)
+
+func (channelHealth) Describe(to chan<- *prometheus.Desc) { to <- channelUp }
+
+func (h channelHealth) Collect(to chan<- prometheus.Metric) {
+	for _, part := range h.Parts() {
+		up := 0.0
+		if part.Problem == "" {
+			up = 1
+		}
+		to <- prometheus.MustNewConstMetric(channelUp, prometheus.GaugeValue, up, part.Channel, part.Part)
+	}
+}

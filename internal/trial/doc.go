@@ -1,9 +1,0 @@
-// Package trial tries the gateway from outside, as its providers and its people see it. It holds only tests.
-//
-//	go test ./internal/trial                                 # short fault runs, and trouble in one conversation
-//	go test ./internal/trial -v -timeout 1h -run Faults/single -messages 10000 -faults 100
-//	go test ./internal/trial -v -timeout 1h -run FailoverLosses -failovers 10
-//	go test ./internal/trial -timeout 1h -run '^$' -bench .  # figures for sizing a deployment
-//
-// Everything runs on loopback, against the sandbox. docs/guarantees.md and docs/performance.md give the results.
-package trial
