@@ -77,7 +77,9 @@ func start(t *testing.T, o demo.Options) *demo.Demo {
 	return d
 }
 
-func example(name string) string { return filepath.Join("..", "..", "examples", name, "gateway.yaml") }
+func example(name string) string {
+	return filepath.Join("..", "..", "..", "examples", name, "gateway.yaml")
+}
 
 // write puts pairs of a name and a text in a new directory, and returns the path of the first.
 func write(t *testing.T, files ...string) string {
