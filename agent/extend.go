@@ -26,13 +26,42 @@ type (
 	Field = render.Field
 	// Message is one turn of a model's request.
 	Message = model.Message
+	// Role says who speaks in a [Message].
+	Role = model.Role
 	// MessageCall is a tool call in an assistant's [Message].
 	MessageCall = model.Call
 	// Image is a picture in an [Item] or a [Message].
 	Image = model.Image
 )
 
+// The kinds of an [Item].
+const (
+	KindMemory         = render.KindMemory
+	KindSummary        = render.KindSummary
+	KindEarlierMessage = render.KindEarlierMessage
+	KindHumanMessage   = render.KindHumanMessage
+	KindAttachment     = render.KindAttachment
+	KindTrigger        = render.KindTrigger
+	KindReminderDue    = render.KindReminderDue
+	KindStep           = render.KindStep
+	KindIntentResult   = render.KindIntentResult
+	KindError          = render.KindError
+	KindNotice         = render.KindNotice
+)
+
+// The roles that a [Renderer] may give a [Message].
+const (
+	RoleUser      = model.RoleUser
+	RoleAssistant = model.RoleAssistant
+	RoleTool      = model.RoleTool
+)
+
+// ErrUnknownOutcome, wrapped in a tool's error, says that the tool may have acted. The thread records an unknown
+// outcome in place of a failure, unless the tool is configured as idempotent.
+var ErrUnknownOutcome = tools.ErrUnknown
+
 // NewTool makes a tool whose JSON Schema is that of A. A string result is passed on as it is, and any other as JSON.
+// The call that is given to the tool's Run is the one that [CallFrom] returns inside run.
 func NewTool[A, R any](name, description string, run func(context.Context, A) (R, error)) (Tool, error) {
 	return tools.Typed(name, description, run)
 }

@@ -130,7 +130,7 @@ func dropHealed(cut, all []Item) []Item {
 		switch {
 		case item.Kind == KindStep:
 			lastStep, steps[item.seq] = item.seq, true
-		case item.Kind == KindResult && !steps[item.seq]: // a placeholder has its step's seq
+		case item.Kind == KindIntentResult && !steps[item.seq]: // a placeholder has its step's seq
 			lastResult[item.Field("tool")] = max(lastResult[item.Field("tool")], item.seq)
 		}
 	}

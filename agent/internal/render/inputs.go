@@ -36,7 +36,7 @@ func (d *draft) appendInput(items []Item, event thread.Event, handled thread.Han
 		if !data.Next.IsZero() {
 			next = d.localTime(data.Next, data.Timezone)
 		}
-		return add(KindReminder, d.redact(data.Message), "id", data.Call, "time", d.localTime(event.At, data.Timezone), "next", next)
+		return add(KindReminderDue, d.redact(data.Message), "id", data.Call, "time", d.localTime(event.At, data.Timezone), "next", next)
 	case *thread.ToolResult, *thread.Error:
 		return append(items, d.result(event))
 	case *thread.RunEnded:
@@ -65,7 +65,7 @@ func (d *draft) appendInput(items []Item, event thread.Event, handled thread.Han
 
 func (d *draft) appendMessage(items []Item, event thread.Event, m *thread.HumanMessage) []Item {
 	for _, quote := range m.Earlier {
-		items = append(items, Item{Kind: KindQuote, Fields: d.fields("from", quote.From), Text: d.redact(quote.Text), seq: event.Seq})
+		items = append(items, Item{Kind: KindEarlierMessage, Fields: d.fields("from", quote.From), Text: d.redact(quote.Text), seq: event.Seq})
 	}
 	text := d.redact(m.Text)
 	if m.Subject != "" {
@@ -74,7 +74,7 @@ func (d *draft) appendMessage(items []Item, event thread.Event, m *thread.HumanM
 	if text == "" {
 		text = d.texts.Get(texts.PromptNoText)
 	}
-	items = append(items, Item{Kind: KindMessage, Fields: d.fields(d.sender(event, m)...), Text: text, seq: event.Seq})
+	items = append(items, Item{Kind: KindHumanMessage, Fields: d.fields(d.sender(event, m)...), Text: text, seq: event.Seq})
 	for _, a := range m.Attachments {
 		item := Item{Kind: KindAttachment, seq: event.Seq}
 		var size string
@@ -106,7 +106,7 @@ func (d *draft) result(event thread.Event) Item {
 	item := Item{seq: event.Seq}
 	switch data := event.Data.(type) {
 	case *thread.ToolResult:
-		item.Kind, item.Fields, item.Text = KindResult, d.fields("id", data.Call, "tool", data.Tool), d.redact(data.Result)
+		item.Kind, item.Fields, item.Text = KindIntentResult, d.fields("id", data.Call, "tool", data.Tool), d.redact(data.Result)
 		if data.Unknown {
 			item.Text = strings.TrimSpace(d.texts.Get(texts.PromptUnknownResult, "result", item.Text))
 		}

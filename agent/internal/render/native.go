@@ -34,7 +34,7 @@ func (native) Render(t Transcript) []model.Message {
 			messages = append(messages, model.Message{Role: model.RoleTool, CallID: item.CallID, Text: defuse(item.Text)})
 		default:
 			// Quotes and attachments share their message's turn.
-			for next < len(t.Items) && (t.Items[next-1].Kind == KindQuote || t.Items[next].Kind == KindAttachment) {
+			for next < len(t.Items) && (t.Items[next-1].Kind == KindEarlierMessage || t.Items[next].Kind == KindAttachment) {
 				next++
 			}
 			messages = append(messages, userMessage(t.Items[i:next]))
@@ -55,7 +55,7 @@ func userMessage(items []Item) model.Message {
 		}
 		text.WriteString("⟦")
 		separator := ""
-		if item.Kind != KindMessage {
+		if item.Kind != KindHumanMessage {
 			text.WriteString(string(item.Kind))
 			separator = " | "
 		}

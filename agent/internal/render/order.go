@@ -138,7 +138,7 @@ func (d *draft) order(head []Item, events []thread.Event) []Item {
 			if end, ok := x.ends[intent.ID]; ok && (i+1 == len(x.steps) || end.Seq <= x.steps[i+1].through) {
 				result, placed[end.Seq] = d.result(end), true
 			} else {
-				result = Item{Kind: KindResult, Text: d.texts.Get(texts.PromptWaiting, "id", intent.ID), seq: s.seq}
+				result = Item{Kind: KindIntentResult, Text: d.texts.Get(texts.PromptWaiting, "id", intent.ID), seq: s.seq}
 			}
 			result.Fields, result.CallID = d.fields("id", intent.ID, "tool", message.Calls[j].Name), message.Calls[j].ID
 			items = append(items, result)

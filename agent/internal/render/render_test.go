@@ -190,9 +190,9 @@ func (careless) Render(t Transcript) (messages []model.Message) {
 		switch {
 		case item.Kind == KindStep:
 			messages = append(messages, item.Step)
-		case item.Kind == KindResult && item.CallID == "":
+		case item.Kind == KindIntentResult && item.CallID == "":
 			messages = append(messages, model.Message{Role: model.RoleTool, CallID: item.Field("id"), Text: item.Text})
-		case item.Kind == KindMessage:
+		case item.Kind == KindHumanMessage:
 			messages = append(messages, model.Message{Role: model.RoleUser, Text: item.Field("from") + " says " + item.Text})
 		}
 	}

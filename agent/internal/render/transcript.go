@@ -56,17 +56,17 @@ type Kind string
 
 // The kinds of items.
 const (
-	KindMemory     Kind = "memory"
-	KindSummary    Kind = "summary"
-	KindQuote      Kind = "earlier_message" // said before the agent was brought in by the next message
-	KindMessage    Kind = "human_message"
-	KindAttachment Kind = "attachment" // of the message before it
-	KindTrigger    Kind = "trigger"
-	KindReminder   Kind = "reminder_due"
-	KindStep       Kind = "step"
-	KindResult     Kind = "intent_result"
-	KindError      Kind = "error"
-	KindNotice     Kind = "notice"
+	KindMemory         Kind = "memory"
+	KindSummary        Kind = "summary"
+	KindEarlierMessage Kind = "earlier_message" // said before the agent was brought in by the next message
+	KindHumanMessage   Kind = "human_message"
+	KindAttachment     Kind = "attachment" // of the message before it
+	KindTrigger        Kind = "trigger"
+	KindReminderDue    Kind = "reminder_due"
+	KindStep           Kind = "step"
+	KindIntentResult   Kind = "intent_result"
+	KindError          Kind = "error"
+	KindNotice         Kind = "notice"
 )
 
 // localTime names the zone in full, because the model needs that name to set a reminder.

@@ -45,7 +45,7 @@ func Typed[A, R any](name, description string, run func(context.Context, A) (R, 
 		if err := json.Unmarshal(call.Arguments, &arguments); err != nil {
 			return "", fmt.Errorf("invalid arguments: %w", err)
 		}
-		result, err := run(ctx, arguments)
+		result, err := run(context.WithValue(ctx, callKey{}, call), arguments)
 		if err != nil {
 			return "", err
 		}
@@ -63,7 +63,7 @@ func Typed[A, R any](name, description string, run func(context.Context, A) (R, 
 
 type callKey struct{}
 
-// CallFrom returns the call that a Go tool's context belongs to, or the zero Call for any other context.
+// CallFrom returns the call that the context of a [Typed] tool belongs to, or the zero Call for any other context.
 func CallFrom(ctx context.Context) Call {
 	call, _ := ctx.Value(callKey{}).(Call)
 	return call
@@ -71,7 +71,7 @@ func CallFrom(ctx context.Context) Call {
 
 func (f Func) runner(log *slog.Logger) func(context.Context, Call) (output, error) {
 	return func(ctx context.Context, call Call) (output, error) {
-		text, err := guarded(ctx, log, func() (string, error) { return f.Run(context.WithValue(ctx, callKey{}, call), call) })
+		text, err := guarded(ctx, log, func() (string, error) { return f.Run(ctx, call) })
 		if err != nil && (ctx.Err() != nil || errors.Is(err, ErrUnknown)) {
 			err = unsure{err}
 		}
