@@ -6,6 +6,9 @@ type Paused struct {
 	Reason string `json:"reason,omitempty"`
 }
 
+// TakenOver is the reason of a [Paused] by which an operator answers in the agent's place.
+const TakenOver = "taken over"
+
 // Resumed undoes Paused.
 type Resumed struct {
 	By string `json:"by,omitempty"`

@@ -61,7 +61,8 @@ func (e *Event) UnmarshalJSON(text []byte) error {
 	if err := fastjson.Unmarshal(text, &outer); err != nil {
 		return err
 	}
-	e.Seq, e.At = outer.Seq, outer.At
+	e.Seq = outer.Seq
+	e.At = outer.At
 	empty, known := types[outer.Type]
 	if !known {
 		e.Data = &Unknown{Name: outer.Type, JSON: outer.Data}
@@ -82,6 +83,25 @@ func (e *Event) UnmarshalJSON(text []byte) error {
 		message.Shared = true // the first release stored it only there
 	}
 	return nil
+}
+
+// Cut reports whether the event is a summary. If so, a load may skip the events up to through, but for those in open.
+func (e Event) Cut() (through int64, open []int64, ok bool) {
+	summary, ok := e.Data.(*Summary)
+	if !ok || summary == nil {
+		return 0, nil, false
+	}
+	return summary.Through, summary.Open, true
+}
+
+// OpenedOf returns how a thread began, or the zero value if the events don't start at its beginning.
+func OpenedOf(events []Event) Opened {
+	if len(events) > 0 {
+		if opened, ok := events[0].Data.(*Opened); ok {
+			return *opened
+		}
+	}
+	return Opened{}
 }
 
 // Status says what a thread is doing. It is derived from the events and never stored.
