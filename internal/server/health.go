@@ -14,25 +14,19 @@ import (
 
 // healthz is 200 while the process serves, since a restart doesn't cure a provider's outage.
 // It names the failing parts, and leaves the reasons to the admin port.
-func healthz(hosts *intake.Hosts) http.HandlerFunc {
+func healthz(in *intake.Intake) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		report := struct {
 			Status  string   `json:"status"`
 			Failing []string `json:"failing,omitempty"`
 		}{Status: "ok"}
-		for _, part := range hosts.Health.Parts() {
+		for _, part := range in.Health() {
 			if part.Problem != "" {
-				report.Failing = append(report.Failing, part.Channel+"."+part.Part)
+				report.Status = "degraded"
+				report.Failing = append(report.Failing, part.Name)
 			}
 		}
-		for server, problem := range hosts.Agents.Health() {
-			if problem != nil {
-				report.Failing = append(report.Failing, "mcp."+server)
-			}
-		}
-		if slices.Sort(report.Failing); report.Failing != nil {
-			report.Status = "degraded"
-		}
+		slices.Sort(report.Failing)
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(report)
 	}

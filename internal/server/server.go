@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
@@ -18,8 +17,6 @@ import (
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/internal/server/admin/console"
 	"github.com/gateway/gateway/internal/server/intake"
-	"github.com/gateway/gateway/internal/server/intake/answer"
-	"github.com/gateway/gateway/internal/server/intake/triggers"
 	"github.com/gateway/gateway/internal/server/retention"
 	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/internal/server/telemetry"
@@ -39,90 +36,77 @@ func build(cfg *config.Config, added snapshot.Extensions) (*snapshot.Snapshot, e
 			err = errors.Join(err, cfg.Errorf("channels.custom."+name, "no channel of this name was added; a Go program adds one with gateway.WithChannel"))
 		}
 	}
-	_, triggersErr := triggers.New(cfg.Triggers, nil, nil, slog.New(slog.DiscardHandler))
-	return snap, errors.Join(err, triggersErr)
+	return snap, err
 }
 
 // Run serves until ctx ends. It then finishes the sends and tools that are under way, hands its threads back, and returns nil.
-func Run(ctx context.Context, cfg *config.Config, added snapshot.Extensions) error {
+func Run(ctx context.Context, cfg *config.Config, added snapshot.Extensions) (err error) {
 	snap, err := build(cfg, added)
 	if err != nil {
 		return err
 	}
-	makers := snap.Channels
-	hosts, metrics, err := assemble(snap)
+	threads, err := store.Open(string(cfg.Store.URL), store.Options{
+		Prefix: cfg.Store.Prefix, Lease: time.Duration(cfg.Store.Lease), WaitReplicas: cfg.Store.WaitReplicas, Logger: snap.Log,
+	})
+	if err != nil {
+		return cfg.Errorf("store.url", "%v", err)
+	}
+	defer threads.Close()
+	metrics, err := telemetry.New(cfg, snap.Log)
 	if err != nil {
 		return err
 	}
-	defer hosts.Store.Close()
 	defer metrics.Close()
-	fires, err := triggers.New(cfg.Triggers, hosts.Agents, hosts.Store, hosts.Log)
-	if err != nil {
-		return err
-	}
+	agents := agent.New(snap.Catalog, threads, metrics)
+	in := intake.New(snap, threads, agents, metrics)
 
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	// Intake outlives the agents, so that the receipts of their last sends are still stored.
-	listeners := newParts(ctx, fail)
-	defer listeners.stop()
+	ctx, shutDown := context.WithCancel(ctx)
+	defer shutDown()
+	// Adapters and listeners outlive the agents, so that the receipts of their last sends are still stored.
+	background := newServices(ctx, shutDown)
+	defer func() { err = errors.Join(err, background.stop()) }()
+	background.start("journal", in.Journal.Run)
 
 	public := http.NewServeMux()
-	public.Handle("GET /healthz", healthz(hosts))
-	public.Handle("GET /readyz", readyz(ctx, hosts.Store))
-	public.Handle("POST /hooks/{trigger}", fires)
-	public.Handle("/answer/{token}", answer.Page{Store: hosts.Store, Agents: hosts.Agents, People: hosts.People})
-	for _, name := range slices.Sorted(maps.Keys(makers)) {
-		adapter, err := makers[name](hosts.For(name))
+	public.Handle("GET /healthz", healthz(in))
+	public.Handle("GET /readyz", readyz(ctx, threads))
+	mount(public, in)
+	names := slices.Sorted(maps.Keys(snap.Channels))
+	for _, name := range names {
+		adapter, err := in.Connect(name, snap.Channels[name])
 		if err != nil {
 			return fmt.Errorf("channels.%s: %w", name, err)
 		}
-		hosts.Agents.Attach(name, adapter)
 		if router, ok := adapter.(channels.Router); ok {
-			for pattern, handler := range router.Routes() {
-				public.Handle(pattern, handler)
-			}
+			mount(public, router)
 		}
-		listeners.start("channels."+name, adapter.Run)
+		background.start("channels."+name, adapter.Run)
 	}
-	// The public port comes last, so that /readyz answers only once every listener is bound.
+
 	if cfg.Admin.Token != "" {
-		if err := listeners.serve(cfg, "admin.listen", cfg.Admin.Listen, console.Handler(admin.Handler(hosts, metrics.Handler())), hosts.Log); err != nil {
+		api := admin.Handler(snap, threads, agents, in, metrics.Handler())
+		if err := background.listen(snap, "admin.listen", cfg.Admin.Listen, console.Handler(api)); err != nil {
 			return err
 		}
 	}
-	if err := listeners.serve(cfg, "listen", cfg.Listen, public, hosts.Log); err != nil {
+	// The public port comes last, so that /readyz answers only once every listener is bound.
+	if err := background.listen(snap, "listen", cfg.Listen, public); err != nil {
 		return err
 	}
-	listeners.start("journal", func(ctx context.Context) error { hosts.Journal.Run(ctx); return nil })
-	hosts.Log.Info("serving", "listen", cfg.Listen, "channels", slices.Sorted(maps.Keys(makers)))
+	snap.Log.Info("serving", "listen", cfg.Listen, "channels", names)
 
-	var work sync.WaitGroup
-	work.Go(func() { fires.Run(ctx) })
-	work.Go(func() { retention.Run(ctx, hosts.Store, hosts.Agents, time.Duration(cfg.Store.Retention), hosts.Log) })
-	hosts.Agents.Run(ctx)
-	work.Wait()
-	hosts.Log.Info("stopped")
-	if failure, ok := errors.AsType[*partError](context.Cause(ctx)); ok {
-		return failure
-	}
+	// Triggers and retention begin new work, so they end with ctx, as the agents do.
+	background.start("triggers", func(context.Context) error { return in.RunCron(ctx) })
+	var sweeper sync.WaitGroup
+	sweeper.Go(func() { retention.Run(ctx, threads, agents, time.Duration(cfg.Store.Retention), snap.Log) })
+	agents.Run(ctx)
+	sweeper.Wait()
+	snap.Log.Info("stopped")
 	return nil
 }
 
-// assemble builds the parts that the channels and the admin port share.
-func assemble(snap *snapshot.Snapshot) (_ *intake.Hosts, metrics *telemetry.Telemetry, err error) {
-	cfg := snap.Config
-	h := &intake.Hosts{Snapshot: snap, Health: &intake.Health{}}
-	h.Store, err = store.Open(string(cfg.Store.URL), store.Options{
-		Prefix: cfg.Store.Prefix, Lease: time.Duration(cfg.Store.Lease), WaitReplicas: cfg.Store.WaitReplicas, Logger: h.Log,
-	})
-	if err != nil {
-		return nil, nil, cfg.Errorf("store.url", "%v", err)
+func mount(mux *http.ServeMux, router channels.Router) {
+	for pattern, handler := range router.Routes() {
+		mux.Handle(pattern, handler)
 	}
-	if metrics, err = telemetry.New(cfg, h.Health, h.Log); err != nil {
-		return nil, nil, errors.Join(err, h.Store.Close())
-	}
-	h.Agents = agent.New(snap.Catalog, h.Store, metrics)
-	h.Tracer, h.Journal = metrics, &intake.Journal{Store: h.Store, Log: h.Log, Count: metrics.Refused}
-	return h, metrics, nil
 }

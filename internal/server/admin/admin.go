@@ -1,27 +1,51 @@
 // Package admin is the admin API, and a client of it.
 //
-// It keeps nothing of its own: each command appends an event, and each answer is read from the threads.
+// It keeps nothing of its own: each command goes to the intake, and each answer is read from the threads.
 package admin
 
 import (
+	"context"
 	_ "embed"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 
+	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/internal/server/snapshot"
+	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
 
 //go:embed openapi.yaml
 var openAPI []byte
 
-type api struct{ *intake.Hosts }
+// Threads is the part of the store that the API reads.
+type Threads interface {
+	Load(ctx context.Context, id thread.ID) ([]thread.Event, error)
+	Events(ctx context.Context, id thread.ID, after int64, limit int) ([]thread.Event, error)
+	List(ctx context.Context, query store.Query) (store.Page, error)
+}
+
+// Agents says what a thread's events mean.
+type Agents interface {
+	View(id thread.ID, events []thread.Event) agent.View
+	Prompt(ctx context.Context, id thread.ID, events []thread.Event, at int64) (agent.Prompt, error)
+}
+
+type api struct {
+	*snapshot.Snapshot
+	Store  Threads
+	Agents Agents
+	intake *intake.Intake
+}
 
 // Handler serves the API and the metrics, to those who hold the admin token or a session made from it.
-func Handler(hosts *intake.Hosts, metrics http.Handler) http.Handler {
-	a, guard := api{hosts}, newGuard(string(hosts.Config.Admin.Token))
+func Handler(snap *snapshot.Snapshot, threads Threads, agents Agents, in *intake.Intake, metrics http.Handler) http.Handler {
+	a := api{Snapshot: snap, Store: threads, Agents: agents, intake: in}
+	guard := newGuard(string(snap.Config.Admin.Token))
 	mux := http.NewServeMux()
 	for pattern, handle := range a.routes(guard, metrics) {
 		mux.Handle(pattern, a.serve(handle))
@@ -50,13 +74,13 @@ func (a api) routes(guard guard, metrics http.Handler) map[string]handler {
 		"GET /v1/threads/{id}":           a.get,
 		"GET /v1/threads/{id}/events":    a.stream,
 		"GET /v1/threads/{id}/prompt":    a.prompt,
-		"POST /v1/threads/{id}/messages": a.message,
-		"POST /v1/threads/{id}/pause":    a.pause,
-		"POST /v1/threads/{id}/resume":   a.resume,
-		"POST /v1/threads/{id}/stop":     a.stop,
+		"POST /v1/threads/{id}/messages": command(a.message),
+		"POST /v1/threads/{id}/pause":    command(a.pause),
+		"POST /v1/threads/{id}/resume":   command(a.resume),
+		"POST /v1/threads/{id}/stop":     command(a.stop),
 		"POST /v1/threads/{id}/fork":     a.fork,
-		"POST /v1/threads/{id}/takeover": a.takeOver,
-		"POST /v1/threads/{id}/retry":    a.retry,
+		"POST /v1/threads/{id}/takeover": command(a.takeOver),
+		"POST /v1/threads/{id}/retry":    command(a.retry),
 		"GET /v1/attention":              a.attention,
 		"GET /v1/stats":                  a.stats,
 		"GET /v1/names":                  a.names,
@@ -97,9 +121,7 @@ type Names struct {
 }
 
 func (a api) names(w http.ResponseWriter, _ *http.Request) error {
-	channels := []string{
-		thread.ChannelSlack, thread.ChannelEmail, thread.ChannelSMS, thread.ChannelAPI, thread.ChannelTrigger, thread.ChannelAgent,
-	}
+	channels := append(builtin.Names(), thread.ChannelAPI, thread.ChannelTrigger, thread.ChannelAgent)
 	return reply(w, http.StatusOK, Names{
 		Agents:   sortedKeys(a.Config.Agents),
 		Channels: append(channels, sortedKeys(a.Config.Channels.Custom)...),

@@ -54,16 +54,8 @@ type Attention struct {
 	// More says that older threads need attention too.
 	More bool `json:"more"`
 	// Health has each part of a channel, and each MCP server, as this replica sees it.
-	Health   []Part           `json:"health"`
+	Health   []intake.Part    `json:"health"`
 	Refusals []intake.Refusal `json:"refusals"`
-}
-
-// Part is one connection to the outside.
-type Part struct {
-	Name string `json:"name"`
-	// Problem is empty while the part is well.
-	Problem string    `json:"problem,omitempty"`
-	Since   time.Time `json:"since,omitzero"`
 }
 
 func (a api) attention(w http.ResponseWriter, r *http.Request) error {
@@ -71,11 +63,11 @@ func (a api) attention(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	refusals, err := a.Journal.Recent(r.Context())
+	refusals, err := a.intake.Journal.Recent(r.Context())
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, Attention{Threads: threads, More: more, Health: a.health(), Refusals: append([]intake.Refusal{}, refusals...)})
+	return reply(w, http.StatusOK, Attention{Threads: threads, More: more, Health: a.intake.Health(), Refusals: append([]intake.Refusal{}, refusals...)})
 }
 
 // needy reads the flagged threads, and the most recent others, since a thread is flagged only as its worker lets go.
@@ -105,22 +97,6 @@ func (a api) needy(ctx context.Context) (threads []Thread, more bool, err error)
 		}
 	}
 	return threads, more, err
-}
-
-func (a api) health() []Part {
-	parts := []Part{}
-	for _, p := range a.Health.Parts() {
-		parts = append(parts, Part{p.Channel + "." + p.Part, p.Problem, p.Since})
-	}
-	servers := a.Agents.Health()
-	for _, name := range sortedKeys(servers) {
-		part := Part{Name: "mcp." + name}
-		if problem := servers[name]; problem != nil {
-			part.Problem = a.Secrets.Hide(problem.Error())
-		}
-		parts = append(parts, part)
-	}
-	return parts
 }
 
 func waits(events []thread.Event) []Wait {

@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/server/intake"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -86,7 +87,7 @@ func TestAttention(t *testing.T) {
 			o.launch("thanks")
 		}
 		got := poll(o, "/v1/attention", func(a admin.Attention) bool {
-			return len(a.Threads) >= 3 && slices.ContainsFunc(a.Health, func(p admin.Part) bool { return strings.HasPrefix(p.Name, "email.") && p.Problem != "" })
+			return len(a.Threads) >= 3 && slices.ContainsFunc(a.Health, func(p intake.Part) bool { return strings.HasPrefix(p.Name, "email.") && p.Problem != "" })
 		})
 		equal(t, slices.Sorted(slices.Values(ids(got.Threads))), slices.Sorted(slices.Values([]thread.ID{approval, paused, delayed.ID})))
 		equal(t, got.Refusals[0].From, "+14155550199")

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -124,45 +125,47 @@ func (c Client) open(ctx context.Context, method, path string, body []byte) (io.
 // Follow calls see with each batch of a thread's events after a seq, and the thread as it then is, until see returns false.
 // It carries on from where it was if a stream that had opened breaks.
 func (c Client) Follow(ctx context.Context, id thread.ID, after int64, see func([]thread.Event, Thread) bool) error {
-	var alive time.Time
+	var alive time.Time // when a stream was last known to be open
 	for {
-		stream, err := c.open(ctx, http.MethodGet, threadPath(id)+"/events?after="+strconv.FormatInt(after, 10), nil)
-		if err == nil {
-			err = readStream(stream, func(events []thread.Event, t Thread) bool {
-				after, alive = max(after, t.Seq), time.Now()
-				return see(events, t)
-			})
-			_ = stream.Close()
-			if !alive.IsZero() && errors.Is(err, errStreamEnded) {
-				alive = time.Now()
-			}
+		heard := false
+		err := c.readStream(ctx, id, after, func(events []thread.Event, t Thread) bool {
+			heard = true
+			after = max(after, t.Seq)
+			return see(events, t)
+		})
+		if heard {
+			alive = time.Now()
 		}
-		if failure, refused := errors.AsType[*Error](err); err == nil || refused && failure.Status < 500 || time.Since(alive) > reconnectFor {
+		failure, refused := errors.AsType[*Error](err)
+		if err == nil || refused && failure.Status < 500 || time.Since(alive) > reconnectFor {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !remote.Pause(ctx, 250*time.Millisecond) {
 			return ctx.Err()
-		case <-time.After(250 * time.Millisecond):
 		}
 	}
 }
 
-var errStreamEnded = errors.New("the event stream ended")
-
 // readStream returns nil only once see has returned false.
-func readStream(stream io.Reader, see func([]thread.Event, Thread) bool) error {
+func (c Client) readStream(ctx context.Context, id thread.ID, after int64, see func([]thread.Event, Thread) bool) error {
+	stream, err := c.open(ctx, http.MethodGet, threadPath(id)+"/events?after="+strconv.FormatInt(after, 10), nil)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	lines := bufio.NewReader(stream)
 	var batch []thread.Event
-	for lines, describes := bufio.NewReader(stream), false; ; {
+	var threadIsNext bool
+	for {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
-			return fmt.Errorf("%w: %w", errStreamEnded, err)
+			return fmt.Errorf("the event stream ended: %w", err)
 		}
 		data, isData := bytes.CutPrefix(line, []byte("data: "))
 		switch {
 		case !isData:
-			describes = string(line) == "event: thread\n"
-		case describes:
+			threadIsNext = string(line) == "event: thread\n"
+		case threadIsNext:
 			var t Thread
 			if err := json.Unmarshal(data, &t); err != nil || !see(batch, t) {
 				return err

@@ -1,18 +1,12 @@
 package admin
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 
-	"github.com/gateway/gateway/internal/display"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/server/intake"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -64,6 +58,8 @@ type (
 	}
 )
 
+var errNoText = refuse(http.StatusBadRequest, "text is missing or blank")
+
 func (a api) launch(w http.ResponseWriter, r *http.Request) error {
 	body, err := decode[Launch](r)
 	if err != nil {
@@ -73,19 +69,19 @@ func (a api) launch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	message, err := a.humanMessage(body.Text)
+	if strings.TrimSpace(body.Text) == "" {
+		return errNoText
+	}
+	stored, err := a.intake.Launch(r.Context(), r.Header.Get("Idempotency-Key"), name, body.Text)
 	if err != nil {
 		return err
 	}
-	key := dedupeKey(r, "launch")
-	opened := &thread.Opened{Agent: name, Conversation: thread.Conversation{Channel: thread.ChannelAPI, Topic: cmp.Or(key, rand.Text())}}
-	id := opened.Conversation.ID()
-	w.Header().Set("Location", "/v1/threads/"+string(id))
-	return a.record(w, r, http.StatusCreated, store.Entry{Thread: id, Open: opened, Key: key, Data: message})
+	return created(w, stored)
 }
 
 func (a api) agentNamed(name string) (string, error) {
-	name, names := strings.TrimSpace(name), sortedKeys(a.Config.Agents)
+	name = strings.TrimSpace(name)
+	names := sortedKeys(a.Config.Agents)
 	if _, exact := a.Config.Agents[name]; exact {
 		return name, nil
 	}
@@ -100,187 +96,102 @@ func (a api) agentNamed(name string) (string, error) {
 	return "", refuse(http.StatusBadRequest, "there is no agent named %.60q; choose %s", name, either(names))
 }
 
-func (a api) humanMessage(text string) (*thread.HumanMessage, error) {
-	if strings.TrimSpace(text) == "" {
-		return nil, refuse(http.StatusBadRequest, "text is missing or blank")
-	}
-	return &thread.HumanMessage{
-		Channel: thread.ChannelAPI, From: thread.Sender{Channel: thread.ChannelAPI, Address: "api"},
-		Text: a.Secrets.Hide(text), Attachments: []thread.Attachment{},
-	}, nil
-}
-
-func (a api) message(w http.ResponseWriter, r *http.Request) error {
-	id, body, err := command[Message](r)
-	if err != nil {
-		return err
-	}
-	message, err := a.humanMessage(body.Text)
-	if err != nil {
-		return err
-	}
-	return a.add(w, r, id, message)
-}
-
-func (a api) pause(w http.ResponseWriter, r *http.Request) error {
-	id, body, err := command[Pause](r)
-	if err != nil {
-		return err
-	}
-	return a.add(w, r, id, &thread.Paused{By: a.operator(body.By), Reason: a.Secrets.Hide(body.Reason)})
-}
-
-func (a api) resume(w http.ResponseWriter, r *http.Request) error {
-	id, body, err := command[Resume](r)
-	if err != nil {
-		return err
-	}
-	return a.add(w, r, id, &thread.Resumed{By: a.operator(body.By)})
-}
-
-func (a api) stop(w http.ResponseWriter, r *http.Request) error {
-	id, body, err := command[Stop](r)
-	if err != nil {
-		return err
-	}
-	return a.add(w, r, id, &thread.Stopped{By: a.operator(body.By)})
-}
-
 func (a api) fork(w http.ResponseWriter, r *http.Request) error {
-	id, body, err := command[Fork](r)
-	if err != nil {
+	id, idErr := threadID(r)
+	body, bodyErr := decode[Fork](r)
+	if err := cmp.Or(idErr, bodyErr); err != nil {
 		return err
 	}
 	if body.Through < 0 {
 		return refuse(http.StatusBadRequest, "through must be the seq of an event")
 	}
-	fork, err := a.Agents.Fork(r.Context(), id, body.Through)
+	stored, err := a.intake.Fork(r.Context(), id, body.Through)
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Location", "/v1/threads/"+string(fork))
-	return reply(w, http.StatusCreated, Receipt{ID: fork})
+	return created(w, stored)
 }
 
-// takeOver pauses first, so that a failure in between never leaves the agent talking over the operator.
-func (a api) takeOver(w http.ResponseWriter, r *http.Request) error {
-	id, body, err := command[TakeOver](r)
-	if err != nil {
-		return err
-	}
-	pause := &thread.Paused{By: a.operator(body.By), Reason: "taken over"}
-	if strings.TrimSpace(body.Text) == "" {
-		return a.add(w, r, id, pause)
-	}
-	events, err := a.Store.Load(r.Context(), id)
-	if err != nil {
-		return err
-	}
-	if a.Agents.View(id, events).Status != thread.StatusPaused {
-		if _, err := a.Agents.Append(r.Context(), store.Entry{Thread: id, Key: dedupeKey(r, pause.Type()), Data: pause}); err != nil {
+// command makes the handler of a route that adds an event to the thread in its path.
+func command[Body Command](run func(context.Context, intake.Request, Body) (intake.Stored, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		id, idErr := threadID(r)
+		body, bodyErr := decode[Body](r)
+		if err := cmp.Or(idErr, bodyErr); err != nil {
 			return err
 		}
+		stored, err := run(r.Context(), intake.Request{Thread: id, Key: r.Header.Get("Idempotency-Key")}, body)
+		if err != nil {
+			return err
+		}
+		return receipt(w, http.StatusAccepted, stored)
 	}
-	return a.add(w, r, id, &thread.OperatorMessage{By: pause.By, Text: a.Secrets.Hide(body.Text)})
 }
 
-func (a api) retry(w http.ResponseWriter, r *http.Request) error {
-	id, body, err := command[Retry](r)
+func (a api) message(ctx context.Context, r intake.Request, body Message) (intake.Stored, error) {
+	if strings.TrimSpace(body.Text) == "" {
+		return intake.Stored{}, errNoText
+	}
+	return a.intake.Say(ctx, r, body.Text)
+}
+
+func (a api) pause(ctx context.Context, r intake.Request, body Pause) (intake.Stored, error) {
+	return a.intake.Pause(ctx, r, body.By, body.Reason)
+}
+
+func (a api) resume(ctx context.Context, r intake.Request, body Resume) (intake.Stored, error) {
+	return a.intake.Resume(ctx, r, body.By)
+}
+
+func (a api) stop(ctx context.Context, r intake.Request, body Stop) (intake.Stored, error) {
+	return a.intake.Stop(ctx, r, body.By)
+}
+
+func (a api) takeOver(ctx context.Context, r intake.Request, body TakeOver) (intake.Stored, error) {
+	return a.intake.TakeOver(ctx, r, body.By, body.Text)
+}
+
+func (a api) retry(ctx context.Context, r intake.Request, body Retry) (intake.Stored, error) {
+	ref := thread.Ref{Thread: r.Thread, Seq: body.Message}
+	content, err := a.failedMessage(ctx, ref)
 	if err != nil {
-		return err
+		return intake.Stored{}, err
 	}
-	if body.Message < 1 {
-		return refuse(http.StatusBadRequest, "message must be the seq of a message_queued event")
+	return a.intake.Retry(ctx, ref, body.By, content)
+}
+
+// failedMessage returns a queued message if it may be sent again.
+func (a api) failedMessage(ctx context.Context, ref thread.Ref) (thread.Message, error) {
+	if ref.Seq < 1 {
+		return thread.Message{}, refuse(http.StatusBadRequest, "message must be the seq of a message_queued event")
 	}
-	events, err := a.Store.Events(r.Context(), id, body.Message-1, 0)
+	events, err := a.Store.Events(ctx, ref.Thread, ref.Seq-1, 0)
 	if err != nil {
-		return err
+		return thread.Message{}, err
 	}
-	queued := at[*thread.MessageQueued](events, body.Message)
-	_, failure := last(events, func(f *thread.MessageFailed) bool { return f.Message == body.Message })
+	queued := at[*thread.MessageQueued](events, ref.Seq)
+	_, failure := last(events, func(f *thread.MessageFailed) bool { return f.Message == ref.Seq })
 	switch {
 	case queued == nil:
-		return refuse(http.StatusNotFound, "event %d is not a message_queued", body.Message)
+		return thread.Message{}, refuse(http.StatusNotFound, "event %d is not a message_queued", ref.Seq)
 	case failure == nil:
-		return refuse(http.StatusConflict, "message %d has not failed", body.Message)
+		return thread.Message{}, refuse(http.StatusConflict, "message %d has not failed", ref.Seq)
 	case !retryable(queued):
-		return refuse(http.StatusConflict, "message %d is another thread's request or an edit, and these fail over by themselves", body.Message)
+		return thread.Message{}, refuse(http.StatusConflict, "message %d is another thread's request or an edit, and these fail over by themselves", ref.Seq)
 	}
-	// Two operators who press Retry send it once.
-	appended, err := a.Agents.Append(r.Context(), store.Entry{
-		Thread: id, Key: fmt.Sprint("admin:retry:", body.Message),
-		Data: &thread.RetryRequested{Message: body.Message, Content: queued.Message, By: a.operator(body.By)},
-	})
-	if err != nil {
-		return err
-	}
-	return receipt(w, http.StatusAccepted, id, appended)
+	return queued.Message, nil
 }
 
 func retryable(m *thread.MessageQueued) bool { return m.Contact == thread.Ref{} && m.Replaces == "" }
 
-func command[T any](r *http.Request) (id thread.ID, body T, err error) {
-	if id, err = threadID(r); err == nil {
-		body, err = decode[T](r)
-	}
-	return id, body, err
+func created(w http.ResponseWriter, stored intake.Stored) error {
+	w.Header().Set("Location", threadPath(stored.ID))
+	return receipt(w, http.StatusCreated, stored)
 }
 
-func (a api) operator(by string) string {
-	return cmp.Or(display.Line(a.Secrets.Hide(by), 80), "operator")
-}
-
-// dedupeKey is empty for a request with no Idempotency-Key.
-func dedupeKey(r *http.Request, purpose string) string {
-	key := r.Header.Get("Idempotency-Key")
-	if key == "" {
-		return ""
-	}
-	return fmt.Sprintf("admin:%s:%.16x", purpose, sha256.Sum256([]byte(key)))
-}
-
-func (a api) add(w http.ResponseWriter, r *http.Request, id thread.ID, data thread.Data) error {
-	return a.record(w, r, http.StatusAccepted, store.Entry{Thread: id, Key: dedupeKey(r, data.Type()), Data: data})
-}
-
-func (a api) record(w http.ResponseWriter, r *http.Request, status int, entry store.Entry) error {
-	appended, err := a.Agents.Append(r.Context(), entry)
-	if err == nil && appended.Duplicate {
-		err = a.checkRepeat(r.Context(), entry, appended.Seq)
-	}
-	if err != nil {
-		return err
-	}
-	return receipt(w, status, entry.Thread, appended)
-}
-
-// checkRepeat refuses a key that comes again with other content, which would otherwise be dropped in silence.
-func (a api) checkRepeat(ctx context.Context, entry store.Entry, seq int64) error {
-	after, limit := seq-1, 1
-	if entry.Open != nil {
-		after, limit = 0, 2
-	}
-	events, err := a.Store.Events(ctx, entry.Thread, after, limit)
-	if err != nil {
-		return err
-	}
-	for _, e := range events {
-		if e.Seq == seq && !sameJSON(e.Data, entry.Data) || e.Seq == 1 && !sameJSON(e.Data, entry.Open) {
-			return refuse(http.StatusUnprocessableEntity, "this Idempotency-Key came before with another body; give each request its own")
-		}
-	}
-	return nil
-}
-
-func sameJSON(a, b thread.Data) bool {
-	first, _ := json.Marshal(a) // both have been stored as JSON
-	second, _ := json.Marshal(b)
-	return bytes.Equal(first, second)
-}
-
-func receipt(w http.ResponseWriter, status int, id thread.ID, appended store.Appended) error {
-	if appended.Duplicate {
+func receipt(w http.ResponseWriter, status int, stored intake.Stored) error {
+	if stored.Duplicate {
 		status = http.StatusOK
 	}
-	return reply(w, status, Receipt{ID: id, Seq: appended.Seq, Duplicate: appended.Duplicate})
+	return reply(w, status, Receipt(stored))
 }

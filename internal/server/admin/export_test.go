@@ -11,7 +11,7 @@ var OpenAPI = openAPI
 // Cookie returns a session under a token, as a Cookie header.
 func Cookie(token string, expiry time.Time) string {
 	g := newGuard(token)
-	return g.cookie + "=" + g.session(expiry)
+	return g.cookie + "=" + g.newSession(expiry)
 }
 
 // MaxScan is how many threads one request reads.

@@ -40,17 +40,15 @@ func (g guard) signed(purpose, text, signature string) bool {
 }
 
 func (g guard) admit(r *http.Request) error {
-	if header := r.Header.Get("Authorization"); header != "" {
-		// Another scheme is a proxy's own login, and leaves it to the cookie.
-		if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
-			return g.admitToken(strings.TrimSpace(token))
-		}
+	// Another scheme is a proxy's own login, and leaves it to the cookie.
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return g.admitToken(token)
 	}
 	cookie, err := r.Cookie(g.cookie)
 	if err != nil {
 		return refuse(http.StatusUnauthorized, "send admin.token in the header Authorization: Bearer TOKEN")
 	}
-	if !g.current(cookie.Value) {
+	if !g.validSession(cookie.Value) {
 		return refuse(http.StatusUnauthorized, "the session has ended; log in again")
 	}
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {
@@ -65,21 +63,21 @@ func (g guard) admit(r *http.Request) error {
 
 func (g guard) admitToken(token string) error {
 	// Comparing signatures hides the token's length too.
-	if g.token == "" || !g.signed("token", token, g.sign("token", g.token)) {
+	if g.token == "" || !g.signed("token", strings.TrimSpace(token), g.sign("token", g.token)) {
 		return refuse(http.StatusUnauthorized, "that is not this gateway's admin token")
 	}
 	return nil
 }
 
-// current reports whether a cookie, "<expiry>-<nonce>.<signature>", is ours and unexpired.
-func (g guard) current(cookie string) bool {
+// validSession reports whether a cookie, "<expiry>-<nonce>.<signature>", is ours and unexpired.
+func (g guard) validSession(cookie string) bool {
 	claim, signature, _ := strings.Cut(cookie, ".")
 	expiry, _, _ := strings.Cut(claim, "-")
 	seconds, err := strconv.ParseInt(expiry, 10, 64)
 	return err == nil && g.signed("session", claim, signature) && time.Now().Unix() < seconds
 }
 
-func (g guard) session(expiry time.Time) string {
+func (g guard) newSession(expiry time.Time) string {
 	claim := strconv.FormatInt(expiry.Unix(), 10) + "-" + rand.Text()
 	return claim + "." + g.sign("session", claim)
 }
@@ -92,10 +90,10 @@ type Session struct {
 func (g guard) logIn(w http.ResponseWriter, r *http.Request) error {
 	// A session mustn't renew itself.
 	_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if err := g.admitToken(strings.TrimSpace(token)); err != nil {
+	if err := g.admitToken(token); err != nil {
 		return err
 	}
-	session := g.session(time.Now().Add(sessionLasts))
+	session := g.newSession(time.Now().Add(sessionLasts))
 	g.setCookie(w, r, session, int(sessionLasts.Seconds()))
 	return reply(w, http.StatusOK, Session{g.sign("csrf", session)})
 }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/server/intake"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -44,6 +45,8 @@ func (a api) serve(handle handler) http.HandlerFunc {
 		case refused:
 		case errors.Is(err, store.ErrNotFound), errors.Is(err, agent.ErrNoSuchEvent):
 			failure = &Error{http.StatusNotFound, err.Error()}
+		case errors.Is(err, intake.ErrKeyReused):
+			failure = &Error{http.StatusUnprocessableEntity, err.Error()}
 		default:
 			failure = &Error{http.StatusServiceUnavailable, "the store failed: " + a.Secrets.Hide(err.Error())}
 			if r.Context().Err() == nil {
@@ -54,7 +57,6 @@ func (a api) serve(handle handler) http.HandlerFunc {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 		}
 		w.Header().Del("ETag")
-		w.Header().Del("Location")
 		_ = reply(w, failure.Status, failure)
 	}
 }
@@ -82,7 +84,8 @@ func decode[T any](r *http.Request) (body T, err error) {
 	if !utf8.Valid(text) { // the decoder would replace what it can't read
 		return body, refuse(http.StatusBadRequest, "the body is not UTF-8")
 	}
-	if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))); len(text) == 0 {
+	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	if len(text) == 0 {
 		return body, nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -110,7 +113,8 @@ func threadID(r *http.Request) (thread.ID, error) {
 
 // number reads a parameter that is zero when left out.
 func number(name, text string) (int64, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return 0, nil
 	}
 	n, err := strconv.ParseInt(text, 10, 32)

@@ -79,10 +79,11 @@ func (a api) list(w http.ResponseWriter, r *http.Request) error {
 	}
 	if id := thread.ID(strings.Join(f.words, " ")); id.Valid() {
 		// Logs name threads by id, and such a thread is found however old it is.
-		switch t, err := a.read(r.Context(), id); {
-		case err == nil:
+		t, err := a.read(r.Context(), id)
+		if err == nil {
 			return reply(w, http.StatusOK, Page{Threads: []Thread{t}, Scanned: 1})
-		case !errors.Is(err, store.ErrNotFound):
+		}
+		if !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
 	}
@@ -106,7 +107,7 @@ func (a api) list(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, http.StatusOK, page)
 }
 
-// find reads on from a cursor, whose page of the store is listed, until it has limit threads or has read its share.
+// find reads on from a cursor, whose page of the store is listed, until it has limit threads or has read maxScan.
 func (a api) find(ctx context.Context, f filter, from cursor, listed store.Page, limit int) (Page, error) {
 	page := Page{Threads: []Thread{}}
 	for {
@@ -125,7 +126,8 @@ func (a api) find(ctx context.Context, f filter, from cursor, listed store.Page,
 					page.Threads = append(page.Threads, *t)
 				}
 				page.Scanned++
-				from.ID, from.Updated = batch[i].ID, batch[i].Updated
+				from.ID = batch[i].ID
+				from.Updated = batch[i].Updated
 			}
 			rest = rest[len(batch):]
 		}
@@ -135,7 +137,8 @@ func (a api) find(ctx context.Context, f filter, from cursor, listed store.Page,
 			return page, nil
 		}
 		var err error
-		if listed, err = a.Store.List(ctx, store.Query{Cursor: from.Page, Limit: scanPage}); err != nil {
+		listed, err = a.Store.List(ctx, store.Query{Cursor: from.Page, Limit: scanPage})
+		if err != nil {
 			return page, err
 		}
 	}

@@ -133,7 +133,7 @@ func TestOpenAPIHasEveryFieldAndNoOther(t *testing.T) {
 	for _, value := range []any{
 		admin.Launch{}, admin.Message{}, admin.Pause{}, admin.Resume{}, admin.Stop{}, admin.Fork{}, admin.TakeOver{}, admin.Retry{},
 		admin.Receipt{}, admin.Error{}, admin.Session{}, admin.Page{}, admin.Thread{}, admin.Wait{}, admin.Trouble{}, admin.Prompt{},
-		admin.PromptMessage{}, admin.Attention{}, admin.Part{}, admin.Stats{}, admin.Bucket{}, admin.Names{},
+		admin.PromptMessage{}, admin.Attention{}, intake.Part{}, admin.Stats{}, admin.Bucket{}, admin.Names{},
 		intake.Refusal{}, thread.Conversation{},
 	} {
 		types[reflect.TypeOf(value).Name()] = reflect.TypeOf(value)

@@ -8,17 +8,14 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/thread"
 )
-
-// patience is how long one step may take on a loaded machine.
-const patience = time.Minute
 
 // operator uses the API of a gateway in a sandbox. Each answer that it gets is held to the OpenAPI file.
 type operator struct {
@@ -47,7 +44,7 @@ type answer struct {
 // request takes a line such as "GET /v1/threads", and headers as pairs. It has the token unless they say otherwise.
 func (o operator) request(line, body string, headers ...string) *http.Request {
 	o.tb.Helper()
-	ctx, cancel := context.WithTimeout(o.tb.Context(), patience)
+	ctx, cancel := context.WithTimeout(o.tb.Context(), testkit.Patience)
 	o.tb.Cleanup(cancel)
 	method, path, _ := strings.Cut(line, " ")
 	request, err := http.NewRequestWithContext(ctx, method, o.client.URL+path, strings.NewReader(body))
@@ -103,7 +100,7 @@ func (o operator) do(id thread.ID, command, body string) {
 // until follows a thread until it is as wanted, and returns it with its events.
 func (o operator) until(id thread.ID, wanted func(admin.Detail) bool) admin.Detail {
 	o.tb.Helper()
-	ctx, cancel := context.WithTimeout(o.tb.Context(), patience)
+	ctx, cancel := context.WithTimeout(o.tb.Context(), testkit.Patience)
 	defer cancel()
 	var d admin.Detail
 	err := o.client.Follow(ctx, id, 0, func(events []thread.Event, t admin.Thread) bool {
@@ -130,13 +127,17 @@ func (o operator) untilWhy(id thread.ID, why string) admin.Detail {
 // poll repeats a GET until its answer is as wanted.
 func poll[T any](o operator, path string, wanted func(T) bool) T {
 	o.tb.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
-		if got := get[T](o, path); wanted(got) {
-			return got
-		} else if time.Now().After(deadline) {
-			o.tb.Fatalf("%s stays %+v", path, got)
+	var got T
+	defer func() {
+		if o.tb.Failed() {
+			o.tb.Logf("%s is %+v", path, got)
 		}
-	}
+	}()
+	testkit.Eventually(o.tb, path, func() bool {
+		got = get[T](o, path)
+		return wanted(got)
+	})
+	return got
 }
 
 // find waits for a query to list a thread, and returns the newest.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -40,6 +41,7 @@ func (a api) stream(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+// follower writes one caller's stream.
 type follower struct {
 	api
 	w http.ResponseWriter
@@ -48,13 +50,20 @@ type follower struct {
 	wrote time.Time
 }
 
-func (s *follower) follow(ctx context.Context, t Thread) (err error) {
-	for err = s.write("retry: 1000\n\n"); err == nil; {
-		if err = s.catchUp(ctx, t); err == nil {
-			t, err = s.await(ctx, t)
+func (s *follower) follow(ctx context.Context, t Thread) error {
+	if err := s.write("retry: 1000\n\n"); err != nil {
+		return err
+	}
+	for {
+		err := s.catchUp(ctx, t)
+		if err != nil {
+			return err
+		}
+		t, err = s.await(ctx, t)
+		if err != nil {
+			return err
 		}
 	}
-	return err
 }
 
 // catchUp sends the events that t was read from, and then t.
@@ -88,19 +97,15 @@ func (s *follower) send(events []thread.Event, through int64) error {
 		if err != nil {
 			return err
 		}
-		frames, s.sent = fmt.Appendf(frames, "id: %d\ndata: %s\n\n", e.Seq, text), e.Seq
+		frames = fmt.Appendf(frames, "id: %d\ndata: %s\n\n", e.Seq, text)
+		s.sent = e.Seq
 	}
 	return s.write(string(frames))
 }
 
 // await returns the thread once it has changed.
 func (s *follower) await(ctx context.Context, t Thread) (Thread, error) {
-	for {
-		select {
-		case <-ctx.Done():
-			return t, ctx.Err()
-		case <-time.After(pollEvery):
-		}
+	for remote.Pause(ctx, pollEvery) {
 		news, err := s.Store.Events(ctx, t.ID, t.Seq, 1)
 		if len(news) > 0 {
 			return s.read(ctx, t.ID)
@@ -112,6 +117,7 @@ func (s *follower) await(ctx context.Context, t Thread) (Thread, error) {
 			return t, err
 		}
 	}
+	return t, ctx.Err()
 }
 
 func (s *follower) write(frames string) error {

@@ -1,56 +1,59 @@
 package intake
 
 import (
-	"cmp"
-	"log/slog"
 	"maps"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 )
 
-// Part is the state of one part of a channel, on this replica.
+// Part is one connection to the outside, as this replica sees it.
 type Part struct {
-	Channel string `json:"channel"`
-	Part    string `json:"part"`
+	// Name is CHANNEL.PART or mcp.SERVER.
+	Name string `json:"name"`
 	// Problem is empty while the part is well.
-	Problem string    `json:"problem,omitempty"`
-	Since   time.Time `json:"since"`
+	Problem string `json:"problem,omitempty"`
+	// Since is when a channel's part last became well or unwell.
+	Since time.Time `json:"since,omitzero"`
 }
 
-// Health collects what adapters report. The zero value is ready to use.
-type Health struct {
-	mu    sync.Mutex
-	parts map[[2]string]Part
+// Health returns each part of a channel that has reported, and then each MCP server.
+func (in *Intake) Health() []Part {
+	parts := []Part{}
+	in.mu.Lock()
+	for _, name := range slices.Sorted(maps.Keys(in.health)) {
+		parts = append(parts, in.health[name])
+	}
+	in.mu.Unlock()
+
+	servers := in.agents.Health()
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		parts = append(parts, Part{Name: "mcp." + name, Problem: in.describe(servers[name])})
+	}
+	return parts
 }
 
-func (h *Health) set(channel, part, problem string, log *slog.Logger) {
+func (in *Intake) describe(problem error) string {
+	if problem == nil {
+		return ""
+	}
+	return in.hide(problem.Error())
+}
+
+func (h *host) Health(part string, problem error) {
+	now := Part{Name: h.channel + "." + part, Problem: h.describe(problem), Since: time.Now().UTC()}
+	well := now.Problem == ""
+
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	key := [2]string{channel, part}
-	old, known := h.parts[key]
-	now := Part{channel, part, problem, old.Since}
+	old, known := h.health[now.Name]
 	switch {
-	case known && (old.Problem == "") == (problem == ""):
-	case problem != "":
-		now.Since = time.Now().UTC()
-		log.Error("a channel has a problem", "part", part, "problem", problem)
+	case known && well == (old.Problem == ""):
+		now.Since = old.Since
+	case well:
+		h.log.Info("a channel is well", "part", part)
 	default:
-		now.Since = time.Now().UTC()
-		log.Info("a channel is well", "part", part)
+		h.log.Error("a channel has a problem", "part", part, "problem", now.Problem)
 	}
-	if h.parts == nil {
-		h.parts = map[[2]string]Part{}
-	}
-	h.parts[key] = now
-}
-
-// Parts returns every part that has reported, in order.
-func (h *Health) Parts() []Part {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.SortedFunc(maps.Values(h.parts), func(a, b Part) int {
-		return cmp.Or(strings.Compare(a.Channel, b.Channel), strings.Compare(a.Part, b.Part))
-	})
+	h.health[now.Name] = now
+	h.observer.ChannelUp(h.channel, part, well)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/store"
 )
 
@@ -32,19 +33,14 @@ const (
 type Journal struct {
 	Store *store.Store
 	Log   *slog.Logger
-	// Count, if set, is called for each refusal.
-	Count func(channel string)
 
 	mu      sync.Mutex
 	pending []Refusal
 }
 
-func (j *Journal) add(r Refusal) {
-	r.Count, r.From, r.Reason = 1, display.Clip(r.From, 200), display.Clip(r.Reason, 300)
+func (j *Journal) add(channel, from, reason string) {
+	r := Refusal{At: time.Now().UTC(), Channel: channel, From: display.Clip(from, 200), Reason: display.Clip(reason, 300), Count: 1}
 	j.Log.Info("not answered", "channel", r.Channel, "from", r.From, "reason", r.Reason)
-	if j.Count != nil {
-		j.Count(r.Channel)
-	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.pending = merge(j.pending, r)
@@ -53,9 +49,10 @@ func (j *Journal) add(r Refusal) {
 // merge adds to a list that is ordered oldest first.
 func merge(list []Refusal, more ...Refusal) []Refusal {
 	for _, r := range more {
-		if i := slices.IndexFunc(list, func(old Refusal) bool {
+		i := slices.IndexFunc(list, func(old Refusal) bool {
 			return old.Channel == r.Channel && old.From == r.From && old.Reason == r.Reason
-		}); i >= 0 {
+		})
+		if i >= 0 {
 			r.Count += list[i].Count
 			list = slices.Delete(list, i, i+1)
 		}
@@ -65,16 +62,12 @@ func merge(list []Refusal, more ...Refusal) []Refusal {
 }
 
 // Run writes refusals to the store in batches, so that refusing costs a sender's flood no round trips.
-func (j *Journal) Run(ctx context.Context) {
-	ticker := time.NewTicker(flushEvery)
-	defer ticker.Stop()
+func (j *Journal) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-		}
+		remote.Pause(ctx, flushEvery)
 		j.flush(context.WithoutCancel(ctx))
 	}
+	return ctx.Err()
 }
 
 func (j *Journal) flush(ctx context.Context) {
@@ -94,13 +87,13 @@ func (j *Journal) flush(ctx context.Context) {
 
 func (j *Journal) edit(ctx context.Context, change func([]Refusal) []Refusal) error {
 	_, err := j.Store.Update(ctx, journalKey, journalTTL, func(stored []byte) []byte {
-		changed, _ := json.Marshal(change(decode(stored)))
+		changed, _ := json.Marshal(change(decodeRefusals(stored)))
 		return changed
 	})
 	return err
 }
 
-func decode(stored []byte) []Refusal {
+func decodeRefusals(stored []byte) []Refusal {
 	var list []Refusal
 	_ = json.Unmarshal(stored, &list) // missing or damaged, it starts again
 	return slices.DeleteFunc(list, func(r Refusal) bool { return time.Since(r.At) > journalTTL })
@@ -110,7 +103,7 @@ func decode(stored []byte) []Refusal {
 func (j *Journal) Recent(ctx context.Context) ([]Refusal, error) {
 	j.flush(ctx)
 	stored, err := j.Store.Get(ctx, journalKey)
-	list := decode(stored)
+	list := decodeRefusals(stored)
 	slices.Reverse(list)
 	return list, err
 }

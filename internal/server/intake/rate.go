@@ -26,15 +26,16 @@ const recentKept = 32
 
 // pace delays a message that is past its sender's rate, and refuses one that would wait too long.
 func (h *host) pace(ctx context.Context, m *thread.HumanMessage, key string) error {
-	limits := h.shared.Config.Limits
+	limits := h.snap.Config.Limits
 	// Whoever wants the agent to stop is heard, and so is an approver with many cards before them.
 	if limits.MessagesPerMinute == 0 || m.Command == thread.CommandOptOut || m.Press != nil && m.From.Person != "" {
 		return nil
 	}
-	now, maxDelay := time.Now().UTC(), time.Duration(limits.MaxDelay)
+	now := time.Now().UTC()
+	maxDelay := time.Duration(limits.MaxDelay)
 	mark := fmt.Sprintf("%.6x", sha256.Sum256([]byte(key)))
 	var delay time.Duration
-	_, err := h.shared.Store.Update(ctx, "rate:"+m.From.Key(), maxDelay+2*time.Minute, func(stored []byte) []byte {
+	_, err := h.store.Update(ctx, "rate:"+m.From.Key(), maxDelay+2*time.Minute, func(stored []byte) []byte {
 		var r rate
 		_ = json.Unmarshal(stored, &r) // missing or damaged, the allowance is whole
 		if r.Clear.Before(now) {
@@ -44,7 +45,8 @@ func (h *host) pace(ctx context.Context, m *thread.HumanMessage, key string) err
 			r.Clear = r.Clear.Add(time.Minute / time.Duration(limits.MessagesPerMinute))
 			r.Recent = append(r.Recent[max(0, len(r.Recent)+1-recentKept):], mark)
 		}
-		if delay = r.Clear.Sub(now) - time.Minute; delay > maxDelay {
+		delay = r.Clear.Sub(now) - time.Minute
+		if delay > maxDelay {
 			return stored
 		}
 		changed, _ := json.Marshal(r)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/store"
 )
 
@@ -17,14 +18,7 @@ func Run(ctx context.Context, threads *store.Store, agents *agent.Service, keep 
 		return
 	}
 	every := min(max(keep/4, time.Millisecond), 24*time.Hour)
-	ticker := time.NewTicker(min(every, time.Minute))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+	for remote.Pause(ctx, min(every, time.Minute)) {
 		// The counter expires with the period, and whoever counts first in a period sweeps.
 		if turn, err := threads.Add(ctx, "retention", 1, every); err != nil || turn != 1 {
 			continue
@@ -58,9 +52,10 @@ func Sweep(ctx context.Context, threads *store.Store, agents *agent.Service, cut
 				return swept, err
 			}
 		}
-		if query.Cursor = page.Next; page.Next == "" {
+		if page.Next == "" {
 			break
 		}
+		query.Cursor = page.Next
 	}
 	swept.Pins, err = threads.SweepPins(ctx, time.Hour)
 	return swept, err

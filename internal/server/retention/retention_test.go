@@ -15,6 +15,7 @@ import (
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/server/retention"
 	"github.com/gateway/gateway/internal/server/snapshot"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -59,9 +60,7 @@ func TestWhatIsOpenIsSparedAndCarriesOn(t *testing.T) {
 			s.Slack.RateLimit(1, time.Hour)
 			posts := s.Slack.Calls("chat.postMessage")
 			s.Mention("sam", "hi, unsent")
-			for s.Slack.Calls("chat.postMessage") == posts {
-				time.Sleep(5 * time.Millisecond)
-			}
+			testkit.Eventually(t, "the post that Slack turns away", func() bool { return s.Slack.Calls("chat.postMessage") > posts })
 
 			if swept, _ := sweep(t, s, time.Now().Add(-time.Hour)); swept != (retention.Swept{}) {
 				t.Errorf("of what is new, it removed %+v", swept)
@@ -118,13 +117,10 @@ func TestARunningGatewaySweeps(t *testing.T) {
 	s.Text("rohit", "hello")
 	s.AwaitText("rohit", "Hello")
 	id := thread.Conversation{Channel: thread.ChannelSMS, Account: s.Twilio.Number(), Peer: s.Config.People["rohit"].Phone}.ID()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		if _, err := threads.Load(t.Context(), id); errors.Is(err, store.ErrNotFound) {
-			break
-		} else if time.Now().After(deadline) {
-			t.Fatalf("the thread is still there (%v)", err)
-		}
-	}
+	testkit.Eventually(t, "the thread to go", func() bool {
+		_, err := threads.Load(t.Context(), id)
+		return errors.Is(err, store.ErrNotFound)
+	})
 	s.Text("rohit", "How is prod?")
 	s.AwaitText("rohit", "Prod is fine")
 }

@@ -13,7 +13,8 @@ import (
 func Diagnose(ctx context.Context, cfg config.Telemetry) []diagnosis.Finding {
 	f := diagnosis.Finding{Check: "Trace collector"}
 	if err := exportNothing(ctx, cfg); err != nil {
-		f.Problem, f.Warning = err.Error(), true
+		f.Problem = err.Error()
+		f.Warning = true
 		f.Fix = "Set telemetry.otlp_endpoint to the collector's OTLP/HTTP address, usually on port 4318, and put its credentials in telemetry.headers."
 	}
 	return []diagnosis.Finding{f}

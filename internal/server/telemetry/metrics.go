@@ -17,7 +17,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -32,12 +32,13 @@ type Telemetry struct {
 	takeovers, pauses, unknowns                                                    prometheus.Counter
 	turns, effectTime                                                              *prometheus.HistogramVec
 	backlog, leases, lastPoll                                                      prometheus.Gauge
+	channelUp                                                                      *prometheus.GaugeVec
 }
 
 // New registers the metrics and, if an endpoint is configured, starts exporting traces.
-func New(cfg *config.Config, health *intake.Health, log *slog.Logger) (*Telemetry, error) {
+func New(cfg *config.Config, log *slog.Logger) (*Telemetry, error) {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), channelHealth{health})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with := promauto.With(registry)
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "gateway", Name: name, Help: help}, labels)
@@ -68,6 +69,7 @@ func New(cfg *config.Config, health *intake.Health, log *slog.Logger) (*Telemetr
 		backlog:    gauge("backlog_age_seconds", "How long the oldest due thread has waited for a worker."),
 		leases:     gauge("leases", "Threads that this replica is working on."),
 		lastPoll:   gauge("store_last_success_timestamp_seconds", "When the store last answered this replica's scheduler."),
+		channelUp:  with.NewGaugeVec(prometheus.GaugeOpts{Name: "gateway_channel_up", Help: "Whether a part of a channel is well."}, []string{"channel", "part"}),
 	}
 	t.startAtZero(cfg)
 	return t, t.startTracing(cfg.Telemetry, log)
@@ -75,8 +77,7 @@ func New(cfg *config.Config, health *intake.Health, log *slog.Logger) (*Telemetr
 
 // startAtZero makes the series that alerts watch. Prometheus sees no increase in one that first appears at 1.
 func (t *Telemetry) startAtZero(cfg *config.Config) {
-	builtIn := []string{thread.ChannelSlack, thread.ChannelEmail, thread.ChannelSMS}
-	for _, channel := range slices.AppendSeq(builtIn, maps.Keys(cfg.Channels.Custom)) {
+	for _, channel := range slices.AppendSeq(builtin.Names(), maps.Keys(cfg.Channels.Custom)) {
 		t.sends.WithLabelValues(channel, "failed")
 	}
 	t.receipts.WithLabelValues("failed")
@@ -95,8 +96,17 @@ func (t *Telemetry) Handler() http.Handler {
 	return promhttp.HandlerFor(t.registry, promhttp.HandlerOpts{})
 }
 
-// Refused counts a delivery that got no answer.
+// Refused implements intake.Observer.
 func (t *Telemetry) Refused(channel string) { t.refused.WithLabelValues(channel).Inc() }
+
+// ChannelUp implements intake.Observer.
+func (t *Telemetry) ChannelUp(channel, part string, up bool) {
+	value := 0.0
+	if up {
+		value = 1
+	}
+	t.channelUp.WithLabelValues(channel, part).Set(value)
+}
 
 // Scheduled implements agent.Observer.
 func (t *Telemetry) Scheduled(backlog time.Duration, leases int) {
@@ -192,20 +202,4 @@ func verdict(vote *thread.ApprovalDecided) string {
 		return "approved"
 	}
 	return "denied"
-}
-
-type channelHealth struct{ *intake.Health }
-
-var channelUp = prometheus.NewDesc("gateway_channel_up", "Whether a part of a channel is well.", []string{"channel", "part"}, nil)
-
-func (channelHealth) Describe(to chan<- *prometheus.Desc) { to <- channelUp }
-
-func (h channelHealth) Collect(to chan<- prometheus.Metric) {
-	for _, part := range h.Parts() {
-		up := 0.0
-		if part.Problem == "" {
-			up = 1
-		}
-		to <- prometheus.MustNewConstMetric(channelUp, prometheus.GaugeValue, up, part.Channel, part.Part)
-	}
 }

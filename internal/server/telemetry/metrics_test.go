@@ -19,8 +19,8 @@ import (
 	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/standin"
-	"github.com/gateway/gateway/internal/server/intake"
 	"github.com/gateway/gateway/internal/server/telemetry"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -47,17 +47,20 @@ func scrape(t *testing.T, s *gatewaytest.Story) string {
 // awaitMetrics scrapes until each "SERIES VALUE" holds, where a value of + is any above zero, and returns the page.
 func awaitMetrics(t *testing.T, s *gatewaytest.Story, wants ...string) string {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-		page := scrape(t, s)
-		missing := slices.DeleteFunc(slices.Clone(wants), func(want string) bool { return shows(page, want) })
-		if len(missing) == 0 {
-			return page
-		}
-		if time.Now().After(deadline) {
+	var page string
+	var missing []string
+	defer func() {
+		if len(missing) > 0 {
 			ours := regexp.MustCompile(`(?m)^gateway_.*\n`).FindAllString(page, -1)
-			t.Fatalf("no %q in\n%s", missing, slices.DeleteFunc(ours, func(line string) bool { return strings.Contains(line, "_bucket") }))
+			t.Logf("no %q in\n%s", missing, slices.DeleteFunc(ours, func(line string) bool { return strings.Contains(line, "_bucket") }))
 		}
-	}
+	}()
+	testkit.Eventually(t, "the metrics", func() bool {
+		page = scrape(t, s)
+		missing = slices.DeleteFunc(slices.Clone(wants), func(want string) bool { return shows(page, want) })
+		return len(missing) == 0
+	})
+	return page
 }
 
 func shows(page, want string) bool {
@@ -136,7 +139,7 @@ func TestATakeoverIsCounted(t *testing.T) {
 }
 
 func untraced(tb testing.TB) *telemetry.Telemetry {
-	observer, err := telemetry.New(&config.Config{}, &intake.Health{}, slog.New(slog.DiscardHandler))
+	observer, err := telemetry.New(&config.Config{}, slog.New(slog.DiscardHandler))
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -56,7 +56,7 @@ func (t *Telemetry) Close() {
 
 const traceparent = "traceparent"
 
-// Inbound implements host.Tracer. The trace is stored with the message, so it goes on after a wait or on another replica.
+// Inbound implements intake.Observer. The trace is stored with the message, so it goes on after a wait or on another replica.
 func (t *Telemetry) Inbound(ctx context.Context, channel string, id thread.ID) (string, func(error)) {
 	if t.tracer == nil {
 		return "", func(error) {}
@@ -82,7 +82,8 @@ func (t *Telemetry) Effect(ctx context.Context, id thread.ID, kind, name, parent
 	return traced, func(usage *thread.Usage, err error) {
 		outcome := "ok"
 		if err != nil && errors.Is(ctx.Err(), context.Canceled) {
-			outcome, err = "cancelled", nil // a newer message or a stop made it needless
+			outcome = "cancelled" // a newer message or a stop made it needless
+			err = nil
 		} else if err != nil {
 			outcome = "error"
 		}

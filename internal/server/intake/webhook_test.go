@@ -1,17 +1,13 @@
-package triggers
+package intake
 
 import (
 	"encoding/json"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -22,29 +18,13 @@ const (
 	signature             = "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843"
 )
 
-type hooks struct {
-	*http.ServeMux
-	store *store.Store
-	log   *strings.Builder
-}
+type hooks struct{ desk }
 
 func newHooks(t *testing.T) hooks {
-	s, err := store.Open("file:"+filepath.Join(t.TempDir(), "gateway.db"), store.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { s.Close() })
-	h := hooks{http.NewServeMux(), s, new(strings.Builder)}
-	triggers, err := New(map[string]config.Trigger{
-		"outage": {Agent: "ops", Message: "Look.", Webhook: &config.Webhook{Token: "s3cret"}, Contact: &config.Contact{To: "priya", Via: "sms"}},
-		"signed": {Webhook: &config.Webhook{HMACSecret: signedKey, HMACHeader: "X-Signature"}},
-		"daily":  {Cron: "@daily"},
-	}, s, s, slog.New(slog.NewTextHandler(h.log, nil)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	h.Handle("POST /hooks/{trigger}", triggers)
-	return h
+	return hooks{newDesk(t, `triggers:
+  outage: {message: Look., webhook: {token: s3cret}, contact: {to: ada, via: chat}}
+  signed: {webhook: {hmac_secret: `+signedKey+`, hmac_header: X-Signature}}
+  daily: {cron: "@daily", message: Report.}`)}
 }
 
 func (h hooks) post(t *testing.T, name, body string, headers ...string) (int, thread.ID) {
@@ -54,8 +34,7 @@ func (h hooks) post(t *testing.T, name, body string, headers ...string) (int, th
 		name, value, _ := strings.Cut(header, ": ")
 		request.Header.Set(name, value)
 	}
-	response := httptest.NewRecorder()
-	h.ServeHTTP(response, request)
+	response := h.serve(request)
 	var answer struct{ ID thread.ID }
 	if err := json.Unmarshal(response.Body.Bytes(), &answer); err != nil {
 		t.Fatal(err)
@@ -102,7 +81,7 @@ func TestWebhookStatuses(t *testing.T) {
 
 func TestAKeyStartsOneThread(t *testing.T) {
 	h := newHooks(t)
-	_, first := h.post(t, "outage", "\uFEFFdisk full \xff", bearer, "Idempotency-Key: alert-1")
+	_, first := h.post(t, "outage", "\uFEFFs3cret disk full \xff", bearer, "Idempotency-Key: alert-1")
 	_, again := h.post(t, "outage", "changed", bearer, "X-GitHub-Delivery: alert-1")
 	_, keyless := h.post(t, "outage", "", bearer)
 	_, another := h.post(t, "outage", "", bearer)
@@ -116,10 +95,10 @@ func TestAKeyStartsOneThread(t *testing.T) {
 	for i, want := range []thread.Data{
 		&thread.Opened{
 			Conversation: thread.Conversation{Channel: "trigger", Peer: "outage", Topic: "alert-1"},
-			Agent:        "ops", Home: &thread.Home{To: "priya", Via: "sms"},
+			Agent:        "main", Home: &thread.Home{To: "ada", Via: "chat"},
 		},
 		&thread.Trigger{
-			Name: "outage", Source: "webhook", Text: "Look.", Body: "disk full \uFFFD",
+			Name: "outage", Source: "webhook", Text: "Look.", Body: "[redacted] disk full \uFFFD", Timezone: "UTC",
 			Requesters: []thread.Sender{{Channel: "trigger", Address: "outage"}},
 		},
 	} {

@@ -1,10 +1,11 @@
 package intake
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,39 +20,52 @@ import (
 	"github.com/gateway/gateway/thread"
 )
 
-type untraced struct{}
-
-func (untraced) Inbound(context.Context, string, thread.ID) (string, func(error)) {
-	return "", func(error) {}
-}
-
-// desk is a host whose agents never run, so that a thread holds only what the host put there.
+// desk is an intake whose agents never run, so that a thread holds only what came in.
 type desk struct {
 	*testing.T
-	*Hosts
+	*Intake
 	host channels.Host
+	file string
+	log  *strings.Builder
 }
 
 var chat = thread.Opened{Conversation: thread.Conversation{Channel: "chat", Account: "us", Peer: "room"}}
 
-func newDesk(t *testing.T) desk {
-	d := desk{T: t, Hosts: &Hosts{Tracer: untraced{}, Health: &Health{}}}
+// newDesk takes further top-level keys of the configuration.
+func newDesk(t *testing.T, more ...string) desk {
+	d := desk{T: t, file: filepath.Join(t.TempDir(), "threads.db"), log: new(strings.Builder)}
 	cfg, err := config.Parse("gateway.yaml", []byte(`
 limits: {messages_per_minute: 2, max_delay: 1m}
 models: {default: {name: none, base_url: "http://model.invalid/v1", api_key: sk-very-secret}}
-people: {ada: {name: Ada, addresses: {chat: ada1}}}
+people: {ada: {name: Ada, addresses: {chat: ada1}}, priya: {email: priya@example.com}}
 channels: {custom: {chat: {}}}
-agents: {main: {prompt: Help.}}`), func(string) (string, bool) { return "", false })
+agents: {main: {prompt: Help.}}
+`+strings.Join(more, "\n")), func(string) (string, bool) { return "", false })
 	d.must(err)
-	d.Store, err = store.Open("file:"+filepath.Join(t.TempDir(), "host.db"), store.Options{})
+	snap, err := snapshot.Build(cfg, snapshot.Extensions{Logger: slog.New(slog.NewTextHandler(d.log, nil))})
 	d.must(err)
-	t.Cleanup(func() { _ = d.Store.Close() })
-	d.Snapshot, err = snapshot.Build(cfg, snapshot.Extensions{Logger: slog.New(slog.DiscardHandler)})
-	d.must(err)
-	d.Agents = agent.New(d.Catalog, d.Store, nil)
-	d.Journal = &Journal{Store: d.Store, Log: d.Hosts.Log}
-	d.host = d.For("chat")
+	threads := d.open()
+	d.Intake = New(snap, threads, agent.New(snap.Catalog, threads, nil), nil)
+	d.host = d.Host("chat")
 	return d
+}
+
+func (d desk) open() *store.Store {
+	threads, err := store.Open("file:"+d.file, store.Options{})
+	d.must(err)
+	d.Cleanup(func() { _ = threads.Close() })
+	return threads
+}
+
+// serve makes a request of the public routes.
+func (d desk) serve(r *http.Request) *httptest.ResponseRecorder {
+	mux := http.NewServeMux()
+	for pattern, handler := range d.Routes() {
+		mux.Handle(pattern, handler)
+	}
+	w := httptest.NewRecorder()
+	mux.ServeHTTP(w, r)
+	return w
 }
 
 func (d desk) must(err error) {
@@ -66,7 +80,7 @@ func (d desk) say(from thread.Sender, key, text string) error {
 }
 
 func (d desk) messages() (found []*thread.HumanMessage) {
-	events, err := d.Store.Events(d.Context(), chat.Conversation.ID(), 1, 0)
+	events, err := d.store.Events(d.Context(), chat.Conversation.ID(), 1, 0)
 	d.must(err)
 	for _, e := range events {
 		found = append(found, e.Data.(*thread.HumanMessage))
@@ -114,6 +128,24 @@ func TestTypedCommands(t *testing.T) {
 	}
 }
 
+// signing is an adapter whose messages may end in a signature.
+type signing struct{ channels.Adapter }
+
+func (signing) Traits() channels.Traits { return channels.Traits{Signatures: true} }
+
+func TestACommandMayHaveASignatureWhereTheAdapterSaysSo(t *testing.T) {
+	d := newDesk(t)
+	_, err := d.Connect("chat", func(h channels.Host) (channels.Adapter, error) {
+		d.host = h
+		return signing{}, nil
+	})
+	d.must(err)
+	d.must(d.say(ada, "1", "/cancel\n-- \nAda"))
+	if got := d.messages()[0].Command; got != thread.CommandCancel {
+		t.Errorf("the command is %q", got)
+	}
+}
+
 func TestAFastSenderIsDelayedAndThenRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, start := newDesk(t), time.Now()
@@ -139,7 +171,7 @@ func TestAFastSenderIsDelayedAndThenRefused(t *testing.T) {
 
 func TestNothingIsAcknowledgedWithoutTheStore(t *testing.T) {
 	d := newDesk(t)
-	d.must(d.Store.Close())
+	d.must(d.store.Close())
 	if err := d.say(ada, "1", "hi"); err == nil || refused(err) {
 		t.Errorf("got %v", err)
 	}

@@ -1,54 +1,20 @@
-package triggers
+package intake
 
 import (
 	"context"
-	"errors"
-	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
 )
 
-// memory is a store that can live in a synctest bubble, whose clock starts at midnight UTC on 1 January 2000.
-type memory struct {
-	mu      sync.Mutex
-	down    bool
-	values  map[string][]byte
-	entries []store.Entry
-	fired   []string // "tick@when it was stored"
-}
-
-var errDown = errors.New("the store is down")
-
-func (m *memory) Append(_ context.Context, entry store.Entry) (store.Appended, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.down {
-		return store.Appended{}, errDown
-	}
-	if slices.ContainsFunc(m.entries, func(e store.Entry) bool { return e.Thread == entry.Thread && e.Key == entry.Key }) {
-		return store.Appended{Duplicate: true}, nil
-	}
-	tick, err := time.Parse(time.RFC3339, entry.Open.Conversation.Topic)
-	m.entries, m.fired = append(m.entries, entry), append(m.fired, tick.Format("15:04@")+time.Now().UTC().Format("15:04"))
-	return store.Appended{}, err
-}
-
-func (m *memory) Update(_ context.Context, key string, _ time.Duration, change func([]byte) []byte) ([]byte, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.down {
-		return nil, errDown
-	}
-	m.values[key] = change(m.values[key])
-	return m.values[key], nil
-}
+// These tests run in a synctest bubble, whose clock starts at midnight UTC on 1 January 2000.
 
 func TestCron(t *testing.T) {
 	// A script is a list of "time action". An action is down, up, stop, or a schedule with which to start a replica.
@@ -81,9 +47,10 @@ func TestCronFollowsItsZoneAndNeedsNoLateness(t *testing.T) {
 	})
 }
 
-// play returns the ticks that fired.
+// play returns the ticks that fired, each as "tick@when it was stored".
 func play(t *testing.T, trigger config.Trigger, script string) string {
-	m := &memory{values: map[string][]byte{}}
+	d := newDesk(t)
+	var running []*Intake
 	var replicas sync.WaitGroup
 	var stops []func()
 	for step := range strings.SplitSeq(script, "; ") {
@@ -93,11 +60,17 @@ func play(t *testing.T, trigger config.Trigger, script string) string {
 			t.Fatal(err)
 		}
 		time.Sleep(time.Until(at))
+		synctest.Wait()
 		switch action {
-		case "down", "up":
-			m.mu.Lock()
-			m.down = action == "down"
-			m.mu.Unlock()
+		case "down":
+			d.must(d.store.Close())
+		case "up":
+			d.store = d.open()
+			d.agents = agent.New(d.snap.Catalog, d.store, nil)
+			for _, replica := range running {
+				replica.store = d.store
+				replica.agents = d.agents
+			}
 		case "stop":
 			for _, stop := range stops {
 				stop()
@@ -105,27 +78,34 @@ func play(t *testing.T, trigger config.Trigger, script string) string {
 			replicas.Wait()
 		default:
 			trigger.Cron = action
-			triggers, err := New(map[string]config.Trigger{"report": trigger}, m, m, slog.New(slog.DiscardHandler))
-			if err != nil {
-				t.Fatal(err)
-			}
+			snap := *d.snap
+			snap.Config = &config.Config{Triggers: map[string]config.Trigger{"report": trigger}}
+			replica := New(&snap, d.store, d.agents, nil)
+			running = append(running, replica)
 			ctx, stop := context.WithCancel(t.Context())
 			stops = append(stops, stop)
-			replicas.Go(func() { triggers.Run(ctx) })
+			replicas.Go(func() {
+				if err := replica.RunCron(ctx); err != nil {
+					t.Error(err)
+				}
+			})
 		}
 	}
-	return strings.Join(m.fired, " ")
+	return fired(d)
 }
 
-func TestNewRefuses(t *testing.T) {
-	for want, trigger := range map[string]config.Trigger{
-		"either cron or webhook": {},
-		"never fires":            {Cron: "0 0 31 4 *"},
-		"needs a token":          {Webhook: &config.Webhook{}},
-	} {
-		_, err := New(map[string]config.Trigger{"x": trigger}, nil, nil, nil)
-		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "triggers.x: ") {
-			t.Errorf("got %v, want %q", err, want)
+func fired(d desk) string {
+	page, err := d.store.List(d.Context(), store.Query{Oldest: true, Limit: 100})
+	d.must(err)
+	var ticks []string
+	for _, listed := range page.Threads {
+		events, err := d.store.Load(d.Context(), listed.ID)
+		d.must(err)
+		tick, err := time.Parse(time.RFC3339, events[0].Data.(*thread.Opened).Conversation.Topic)
+		d.must(err)
+		for _, e := range events[1:] {
+			ticks = append(ticks, tick.Format("15:04@")+e.At.UTC().Format("15:04"))
 		}
 	}
+	return strings.Join(ticks, " ")
 }

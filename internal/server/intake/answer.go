@@ -1,9 +1,7 @@
-// Package answer serves the page behind the personal link in an approval mail.
-//
-// Mail scanners open links and run scripts, so nothing but a pressed button decides, and the page has no script.
-package answer
+package intake
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -11,68 +9,59 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/internal/display"
-	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
 
-//go:embed page.html
-var source string
+//go:embed answer.html
+var answerSource string
 
-var page = template.Must(template.New("page").Parse(source))
+var answerTemplate = template.Must(template.New("answer").Parse(answerSource))
 
-// Page is mounted at "/answer/{token}".
-type Page struct {
-	Store  *store.Store
-	Agents *agent.Service
-	People *people.Directory
-}
-
-type content struct {
+type answerPage struct {
 	Card      *thread.Card
 	Arguments string
 	Open      bool
 	Notice    string
 }
 
-func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	status, shown := p.respond(w, r)
+// serveAnswer serves the page behind the personal link in an approval mail.
+// Mail scanners open links and run scripts, so nothing but a pressed button decides, and the page has no script.
+func (in *Intake) serveAnswer(w http.ResponseWriter, r *http.Request) {
+	status, shown := in.answer(w, r)
 	header := w.Header()
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	header.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'")
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_ = page.Execute(w, shown)
+	_ = answerTemplate.Execute(w, shown)
 }
 
-func (p Page) respond(w http.ResponseWriter, r *http.Request) (int, content) {
-	unknown := content{Notice: "This link is not valid, or its request was settled long ago."}
-	unavailable := content{Notice: "The gateway can't reach its store. Nothing was decided; try again shortly."}
+func (in *Intake) answer(w http.ResponseWriter, r *http.Request) (int, answerPage) {
+	unknown := answerPage{Notice: "This link is not valid, or its request was settled long ago."}
+	unavailable := answerPage{Notice: "The gateway can't reach its store. Nothing was decided; try again shortly."}
 	token := r.PathValue("token")
 	name, _, _ := strings.Cut(token, "-")
 	id := thread.ID(name)
 	if !id.Valid() {
 		return http.StatusNotFound, unknown
 	}
-	events, err := p.Store.Load(r.Context(), id)
+	events, err := in.store.Load(r.Context(), id)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return http.StatusServiceUnavailable, unavailable
 	}
-	view := p.Agents.View(id, events)
+	view := in.agents.View(id, events)
 	card, message, open := view.Linked(token)
 	if message == 0 {
 		return http.StatusNotFound, unknown
 	}
 	card.Requester = display.RevealLine(card.Requester)
-	shown := content{Card: &card, Notice: display.Reveal(card.Outcome)}
+	shown := answerPage{Card: &card, Notice: display.Reveal(card.Outcome)}
 	shown.Arguments, _ = display.RevealArguments(card.Arguments, true) // they were read as JSON a moment ago
 	if !open {
-		if shown.Notice == "" {
-			shown.Notice = "This link has been used."
-		}
+		shown.Notice = cmp.Or(shown.Notice, "This link has been used.")
 		return http.StatusOK, shown
 	}
 	if r.Method != http.MethodPost {
@@ -83,20 +72,23 @@ func (p Page) respond(w http.ResponseWriter, r *http.Request) (int, content) {
 	r.Body = http.MaxBytesReader(w, r.Body, 64<<10)
 	action := thread.Action(r.PostFormValue("decision"))
 	if action != thread.ActionApprove && action != thread.ActionDeny {
-		shown.Open, shown.Notice = true, "Press Approve or Deny."
+		shown.Open = true
+		shown.Notice = "Press Approve or Deny."
 		return http.StatusBadRequest, shown
 	}
 	// The link went to this conversation's peer alone, and so stands for them.
 	to := view.Opened.Conversation
-	appended, err := p.Agents.Append(r.Context(), store.Entry{Thread: id, Key: fmt.Sprint("link:", message), Data: &thread.HumanMessage{
-		Channel: thread.ChannelLink, From: p.People.Identify(thread.Sender{Channel: to.Channel, Address: to.Peer}),
-		Text: strings.TrimSpace(r.PostFormValue("comment")), Attachments: []thread.Attachment{},
-		Press: &thread.Press{Message: message, Action: action},
-	}})
+	press := in.clean(thread.HumanMessage{
+		Channel: thread.ChannelLink,
+		From:    thread.Sender{Channel: to.Channel, Address: to.Peer},
+		Text:    strings.TrimSpace(r.PostFormValue("comment")),
+		Press:   &thread.Press{Message: message, Action: action},
+	})
+	stored, err := in.receive(r.Context(), store.Entry{Thread: id, Key: fmt.Sprint("link:", message)}, press)
 	switch {
 	case err != nil:
 		return http.StatusServiceUnavailable, unavailable
-	case appended.Duplicate:
+	case stored.Duplicate:
 		shown.Notice = "This link has been used."
 	default:
 		shown.Notice = "Your decision is recorded. A mail will tell you the outcome."

@@ -1,17 +1,13 @@
-package answer
+package intake
 
 import (
 	"encoding/json"
 	"html"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/agent"
-	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -23,60 +19,45 @@ var (
 )
 
 // site is the page over a store in which Priya has been mailed a card. No worker runs.
-type site struct {
-	Page
-	t *testing.T
-}
+type site struct{ desk }
 
 func newSite(t *testing.T, arguments string) site {
-	threads, err := store.Open("file:"+filepath.Join(t.TempDir(), "threads.db"), store.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = threads.Close() })
-	cfg := &config.Config{People: map[string]config.Person{"priya": {Email: config.Strings{chain.Peer}}}}
-	snap, err := snapshot.Build(cfg, snapshot.Extensions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := site{Page{Store: threads, Agents: agent.New(snap.Catalog, threads, nil), People: snap.People}, t}
+	s := site{newDesk(t)}
 	card := thread.Card{Tool: "deploy", Requester: "<b>Eve</b>", Arguments: json.RawMessage(arguments)}
-	s.append(&thread.ContactRequested{ID: request, Person: "priya", Link: true, Message: thread.Message{Card: &card}})
+	s.add(&thread.ContactRequested{ID: request, Person: "priya", Link: true, Message: thread.Message{Card: &card}})
 	card.Link = "https://gateway.example.com/answer/" + token
-	s.append(&thread.MessageQueued{Contact: request, Message: thread.Message{Card: &card}})
+	s.add(&thread.MessageQueued{Contact: request, Message: thread.Message{Card: &card}})
 	return s
 }
 
-func (s site) append(data thread.Data) {
-	s.t.Helper()
+func (s site) add(data thread.Data) {
+	s.Helper()
 	entry := store.Entry{Thread: chain.ID(), Open: &thread.Opened{Conversation: chain}, Key: data.Type(), Data: data}
-	if _, err := s.Store.Append(s.t.Context(), entry); err != nil {
-		s.t.Fatal(err)
+	if _, err := s.store.Append(s.Context(), entry); err != nil {
+		s.Fatal(err)
 	}
 }
 
 // want makes a request, checks its status and that the page holds a text, and returns the page.
 func (s site) want(method, path, form string, status int, text string) string {
-	s.t.Helper()
+	s.Helper()
 	r := httptest.NewRequest(method, "/answer/"+path, strings.NewReader(form))
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	mux, w := http.NewServeMux(), httptest.NewRecorder()
-	mux.Handle("/answer/{token}", s.Page)
-	mux.ServeHTTP(w, r)
+	w := s.serve(r)
 	if w.Code != status || !strings.Contains(html.UnescapeString(w.Body.String()), text) {
-		s.t.Errorf("%s %s: got %d, want %d and %q in:\n%s", method, path, w.Code, status, text, w.Body)
+		s.Errorf("%s %s: got %d, want %d and %q in:\n%s", method, path, w.Code, status, text, w.Body)
 	}
 	if h := w.Header(); h.Get("Referrer-Policy") != "no-referrer" || !strings.Contains(h.Get("Content-Security-Policy"), "frame-ancestors 'none'") {
-		s.t.Errorf("the link could leak or be framed: %v", h)
+		s.Errorf("the link could leak or be framed: %v", h)
 	}
 	return w.Body.String()
 }
 
 func (s site) presses() (found []*thread.HumanMessage) {
-	s.t.Helper()
-	events, err := s.Store.Load(s.t.Context(), chain.ID())
+	s.Helper()
+	events, err := s.store.Load(s.Context(), chain.ID())
 	if err != nil {
-		s.t.Fatal(err)
+		s.Fatal(err)
 	}
 	for _, e := range events {
 		if message, ok := e.Data.(*thread.HumanMessage); ok {
@@ -101,20 +82,20 @@ func TestOnlyAPressedButtonDecides(t *testing.T) {
 
 func TestLinkStandsForItsAddresseeOnce(t *testing.T) {
 	s := newSite(t, `{}`)
-	s.want(http.MethodPost, token, "decision=deny&comment=+not+today+", http.StatusOK, "Your decision is recorded")
+	s.want(http.MethodPost, token, "decision=deny&comment=+not+sk-very-secret+", http.StatusOK, "Your decision is recorded")
 	s.want(http.MethodPost, token, "decision=approve", http.StatusOK, "This link has been used")
 	presses := s.presses()
 	if len(presses) != 1 {
 		t.Fatalf("%d presses are stored", len(presses))
 	}
-	if m := presses[0]; m.From.Person != "priya" || m.Text != "not today" || m.Press.Action != thread.ActionDeny || m.Press.Message != 3 {
+	if m := presses[0]; m.From.Person != "priya" || m.Text != "not [redacted]" || m.Press.Action != thread.ActionDeny || m.Press.Message != 3 {
 		t.Errorf("stored: %+v, %+v", m, m.Press)
 	}
 }
 
 func TestSettledRequestShowsItsOutcome(t *testing.T) {
 	s := newSite(t, `{}`)
-	s.append(&thread.ContactNoted{Contact: request, Closed: true, Text: "Denied by Sam."})
+	s.add(&thread.ContactNoted{Contact: request, Closed: true, Text: "Denied by Sam."})
 	if page := s.want(http.MethodPost, token, "decision=approve", http.StatusOK, "Denied by Sam."); strings.Contains(page, "<form") || s.presses() != nil {
 		t.Errorf("it can still be decided:\n%s", page)
 	}
@@ -131,7 +112,7 @@ func TestWrongLinkShowsNothing(t *testing.T) {
 
 func TestStoreThatIsDownIsNoWrongLink(t *testing.T) {
 	s := newSite(t, `{}`)
-	_ = s.Store.Close()
+	_ = s.store.Close()
 	s.want(http.MethodPost, token, "decision=approve", http.StatusServiceUnavailable, "Nothing was decided")
 }
 

@@ -1,4 +1,4 @@
-package triggers
+package intake
 
 import (
 	"cmp"
@@ -21,14 +21,14 @@ const (
 	maxKey  = 255
 )
 
-// ServeHTTP fires a webhook trigger. It is mounted at "POST /hooks/{trigger}".
-func (t *Triggers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// serveWebhook fires a webhook trigger.
+func (in *Intake) serveWebhook(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("trigger")
 	refuse := func(status int, reason string) {
-		t.log.Warn("a webhook was refused", "trigger", name[:min(len(name), 64)], "status", status, "reason", reason)
+		in.snap.Log.Warn("a webhook was refused", "trigger", name[:min(len(name), 64)], "status", status, "reason", reason)
 		respond(w, status, "error", reason)
 	}
-	hook := t.cfg[name].Webhook
+	hook := in.snap.Config.Triggers[name].Webhook
 	if hook == nil {
 		refuse(http.StatusNotFound, "there is no such webhook")
 		return
@@ -56,9 +56,9 @@ func (t *Triggers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusBadRequest, "the Idempotency-Key must be text of at most 255 bytes")
 	default:
 		text := strings.ToValidUTF8(strings.TrimPrefix(string(body), "\uFEFF"), "\uFFFD")
-		id, err := t.fire(r.Context(), name, "webhook", key, text)
+		id, err := in.fire(r.Context(), name, "webhook", key, text)
 		if err != nil {
-			t.log.Error("a webhook could not be stored", "trigger", name, "error", err)
+			in.snap.Log.Error("a webhook could not be stored", "trigger", name, "error", err)
 			w.Header().Set("Retry-After", "5")
 			respond(w, http.StatusServiceUnavailable, "error", "the store is unavailable: send it again")
 			return
@@ -70,7 +70,8 @@ func (t *Triggers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func hasToken(r *http.Request, hook *config.Webhook) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	// Comparing hashes hides the token's length too.
-	got, want := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(hook.Token))
+	got := sha256.Sum256([]byte(strings.TrimSpace(token)))
+	want := sha256.Sum256([]byte(hook.Token))
 	return hook.Token != "" && strings.EqualFold(scheme, "Bearer") && hmac.Equal(got[:], want[:])
 }
 

@@ -1,11 +1,14 @@
-package triggers
+package intake
 
 import (
 	"context"
+	"fmt"
 	"strings"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/internal/schedule"
 )
@@ -14,25 +17,31 @@ const (
 	// onTime is the lateness that is always allowed, since no timer is exact.
 	onTime     = 10 * time.Second
 	retryEvery = 2 * time.Second
+	// storeTimeout keeps a store that hangs from holding up the next try.
+	storeTimeout = 10 * time.Second
 )
 
-// Run fires the cron triggers until ctx ends.
-func (t *Triggers) Run(ctx context.Context) {
-	var running sync.WaitGroup
-	for name := range t.schedules {
-		running.Go(func() { t.follow(ctx, name) })
+// RunCron fires the cron triggers until ctx ends.
+func (in *Intake) RunCron(ctx context.Context) error {
+	running, ctx := errgroup.WithContext(ctx)
+	for name, trigger := range in.snap.Config.Triggers {
+		if trigger.Cron != "" {
+			running.Go(func() error { return in.follow(ctx, name, trigger) })
+		}
 	}
-	<-ctx.Done()
-	running.Wait()
+	return running.Wait()
 }
 
-func (t *Triggers) follow(ctx context.Context, name string) {
-	ticks := t.schedules[name]
-	lateness := max(time.Duration(t.cfg[name].MaxLateness), onTime)
-	log := t.log.With("trigger", name)
+func (in *Intake) follow(ctx context.Context, name string, trigger config.Trigger) error {
+	ticks, err := schedule.Parse(trigger.Cron, trigger.Timezone)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	lateness := max(time.Duration(trigger.MaxLateness), onTime)
+	log := in.snap.Log.With("trigger", name)
 
-	settled := t.firstSeen(ctx, name) // no tick up to here is left to fire
-	var failed time.Time              // the tick that is being retried
+	settled := in.firstSeen(ctx, name, trigger) // no tick up to here is left to fire
+	var failed time.Time                        // the tick that is being retried
 	for ctx.Err() == nil {
 		now := time.Now()
 		if oldest := now.Add(-lateness - time.Nanosecond); settled.Before(oldest) {
@@ -46,13 +55,16 @@ func (t *Triggers) follow(ctx context.Context, name string) {
 		// Timers ignore a clock that is set or a machine that sleeps, so look at least once a minute.
 		wake := now.Add(time.Minute)
 		if !tick.IsZero() {
-			if _, err := t.fire(ctx, name, "cron", tick.UTC().Format(time.RFC3339), ""); err == nil {
-				settled, failed = tick, time.Time{}
+			_, err := in.fire(ctx, name, "cron", tick.UTC().Format(time.RFC3339), "")
+			if err == nil {
+				settled = tick
+				failed = time.Time{}
 			} else if ctx.Err() == nil {
 				if failed.IsZero() {
 					log.Warn("a tick could not be stored, and will be retried", "tick", tick, "error", err)
 				}
-				failed, wake = tick, now.Add(retryEvery)
+				failed = tick
+				wake = now.Add(retryEvery)
 			}
 		}
 		if next := ticks.Next(now); !next.IsZero() && next.Before(wake) {
@@ -60,6 +72,7 @@ func (t *Triggers) follow(ctx context.Context, name string) {
 		}
 		remote.Pause(ctx, time.Until(wake))
 	}
+	return nil
 }
 
 // latest returns the last tick that is after from and not after to, or the zero time.
@@ -72,15 +85,15 @@ func latest(ticks *schedule.Schedule, from, to time.Time) (last time.Time) {
 
 // firstSeen returns when any replica first ran the trigger with its present schedule. Ticks before that were never
 // due, so they weren't missed. It waits for the store, or until ctx ends.
-func (t *Triggers) firstSeen(ctx context.Context, name string) time.Time {
+func (in *Intake) firstSeen(ctx context.Context, name string, trigger config.Trigger) time.Time {
 	started := time.Now()
-	label := t.cfg[name].Cron + " " + t.cfg[name].Timezone + " since "
+	label := trigger.Cron + " " + trigger.Timezone + " since "
 	read := func(value []byte) (time.Time, error) {
 		return time.Parse(time.RFC3339Nano, strings.TrimPrefix(string(value), label))
 	}
 	for warned := false; ctx.Err() == nil; warned = true {
 		limited, cancel := context.WithTimeout(ctx, storeTimeout)
-		value, err := t.values.Update(limited, "trigger:"+name, 0, func(old []byte) []byte {
+		value, err := in.store.Update(limited, "trigger:"+name, 0, func(old []byte) []byte {
 			if _, err := read(old); err == nil {
 				return old
 			}
@@ -91,7 +104,7 @@ func (t *Triggers) firstSeen(ctx context.Context, name string) time.Time {
 			return seen
 		}
 		if !warned && ctx.Err() == nil {
-			t.log.Warn("a cron trigger is waiting for the store", "trigger", name, "error", err)
+			in.snap.Log.Warn("a cron trigger is waiting for the store", "trigger", name, "error", err)
 		}
 		remote.Pause(ctx, retryEvery)
 	}

@@ -1,0 +1,111 @@
+// Package intake is the one way in. Whatever reaches a thread from outside is scrubbed of secrets, given its sender and stored here.
+//
+// Each source has a file: channel.go for adapters, cron.go and webhook.go for triggers, answer.go for personal links, and
+// operator.go for the admin API. A new source checks its caller, builds an event, and hands it to receive if a person wrote it
+// or to append if not. If it has a public path, that goes in [Intake.Routes].
+package intake
+
+import (
+	"context"
+	"net/http"
+	"sync"
+
+	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/server/snapshot"
+	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/thread"
+)
+
+// Intake takes in everything for one replica. It is safe for concurrent use.
+type Intake struct {
+	// Journal says why things that came in got no answer.
+	Journal *Journal
+
+	snap     *snapshot.Snapshot
+	store    *store.Store
+	agents   *agent.Service
+	observer Observer
+
+	mu     sync.Mutex
+	health map[string]Part // of channels, by name
+}
+
+// Observer is told what comes in, for metrics and traces. Its methods must not block.
+type Observer interface {
+	// Inbound returns the traceparent to store with a message, or "" if nothing is traced, and a function to call at the end.
+	Inbound(ctx context.Context, channel string, id thread.ID) (string, func(error))
+	// Refused is called for each delivery that gets no answer.
+	Refused(channel string)
+	// ChannelUp is called whenever an adapter says how one of its parts is.
+	ChannelUp(channel, part string, up bool)
+}
+
+type unobserved struct{}
+
+func (unobserved) Refused(string)                 {}
+func (unobserved) ChannelUp(string, string, bool) {}
+func (unobserved) Inbound(context.Context, string, thread.ID) (string, func(error)) {
+	return "", func(error) {}
+}
+
+// New returns an intake that gives its events to the agents. The observer may be nil.
+func New(snap *snapshot.Snapshot, threads *store.Store, agents *agent.Service, observer Observer) *Intake {
+	if observer == nil {
+		observer = unobserved{}
+	}
+	return &Intake{
+		Journal:  &Journal{Store: threads, Log: snap.Log},
+		snap:     snap,
+		store:    threads,
+		agents:   agents,
+		observer: observer,
+		health:   map[string]Part{},
+	}
+}
+
+// Routes maps net/http patterns on the public port to their handlers. Adapters bring their own.
+func (in *Intake) Routes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"POST /hooks/{trigger}": http.HandlerFunc(in.serveWebhook),
+		"/answer/{token}":       http.HandlerFunc(in.serveAnswer),
+	}
+}
+
+// Stored says where an event was put.
+type Stored struct {
+	ID  thread.ID
+	Seq int64
+	// Duplicate says that an earlier delivery had put it there.
+	Duplicate bool
+}
+
+// append stores an event, whose texts must have been scrubbed, and sets the agents to work on it.
+func (in *Intake) append(ctx context.Context, entry store.Entry) (Stored, error) {
+	appended, err := in.agents.Append(ctx, entry)
+	return Stored{ID: entry.Thread, Seq: appended.Seq, Duplicate: appended.Duplicate}, err
+}
+
+// receive appends a message that has come through [Intake.clean], and starts its trace.
+func (in *Intake) receive(ctx context.Context, entry store.Entry, m *thread.HumanMessage) (Stored, error) {
+	finish := in.trace(ctx, entry.Thread, m)
+	entry.Data = m
+	stored, err := in.append(ctx, entry)
+	finish(err)
+	return stored, err
+}
+
+// clean returns a copy of a message that is fit to store: its sender is who the directory says, and it holds no secret.
+func (in *Intake) clean(m thread.HumanMessage) *thread.HumanMessage {
+	m.From = in.snap.People.Identify(m.From)
+	m.Text = in.hide(m.Text)
+	m.Original = in.hide(m.Original)
+	m.Attachments = append([]thread.Attachment{}, m.Attachments...)
+	return &m
+}
+
+func (in *Intake) hide(text string) string { return in.snap.Secrets.Hide(text) }
+
+func (in *Intake) trace(ctx context.Context, id thread.ID, m *thread.HumanMessage) (finish func(error)) {
+	m.Trace, finish = in.observer.Inbound(ctx, m.Channel, id)
+	return finish
+}
