@@ -16,9 +16,7 @@ import (
 
 var (
 	phoneLike = regexp.MustCompile(`^(?i:tel:)?[^\pL]*\d[^\pL]*$`)
-	// A Slack id in lower case needs its digits, or a name such as walter would pass for one.
-	slackIDLike = regexp.MustCompile(`^(?:[A-Z][A-Z0-9]+|(?i:[a-z]\d[a-z0-9]*))$`)
-	wordStart   = regexp.MustCompile(`(?:^|[/_-])[a-z]`)
+	wordStart = regexp.MustCompile(`(?:^|[/_-])[a-z]`)
 )
 
 func (l *loader) phone(key, text string) string {
@@ -42,12 +40,6 @@ func (l *loader) mailbox(key, text string) string {
 		return text
 	}
 	return address.Address
-}
-
-// slackID recognises an id that starts with one of the letters in kinds.
-func slackID(text, kinds string) (string, bool) {
-	id := strings.ToUpper(text)
-	return id, slackIDLike.MatchString(text) && strings.Contains(kinds, id[:1])
 }
 
 func (l *loader) timezone(key, name string) string {

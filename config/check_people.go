@@ -30,7 +30,8 @@ var (
 func (l *loader) checkPeople() {
 	people := make(map[string]Person, len(l.People))
 	for _, name := range keys(l.People) {
-		p, lower := l.People[name], strings.ToLower(name)
+		p := l.People[name]
+		lower := strings.ToLower(name)
 		if _, taken := people[lower]; taken {
 			l.fail("people."+name, "two people have this key, in different letter case; rename one")
 		}
@@ -39,14 +40,14 @@ func (l *loader) checkPeople() {
 	}
 	l.People = people
 
-	owners := map[[2]string]string{}
+	owners := map[Account]string{}
 	each("people", l.People, func(key, name string, p *Person) {
 		l.checkPersonName(key, name)
-		l.checkAddresses(key, p, func(key, channel, address string) {
-			if owner, taken := owners[[2]string{channel, address}]; taken && owner != name {
-				l.fail(key, "%q also belongs to %s; an address must tell who wrote", address, owner)
+		l.checkAddresses(key, p, func(key string, account Account) {
+			if owner, taken := owners[account]; taken && owner != name {
+				l.fail(key, "%q also belongs to %s; an address must tell who wrote", account.Address, owner)
 			}
-			owners[[2]string{channel, address}] = name
+			owners[account] = name
 		})
 		p.Timezone = l.timezone(key+".timezone", p.Timezone)
 		for i := range p.Via {
@@ -58,7 +59,8 @@ func (l *loader) checkPeople() {
 			if _, taken := l.People[group]; taken {
 				l.fail(index(key+".groups", i), "%q is also a person's key; rename the group", group)
 			}
-			p.Groups[i], l.groups[group] = group, append(l.groups[group], name)
+			p.Groups[i] = group
+			l.groups[group] = append(l.groups[group], name)
 		}
 	})
 }
@@ -71,28 +73,24 @@ func (l *loader) checkPersonName(key, name string) {
 	}
 }
 
-func (l *loader) checkAddresses(key string, p *Person, claim func(key, channel, address string)) {
-	if p.Slack != "" {
-		id, ok := slackID(strings.Trim(p.Slack, "<@>"), "UWB")
-		if !ok {
-			l.fail(key+".slack", "%q is not a member id such as U012AB3CD; use Copy member ID in their Slack profile", p.Slack)
+func (l *loader) checkAddresses(key string, p *Person, claim func(key string, account Account)) {
+	for _, s := range sections {
+		for i, address := range s.addresses(p) {
+			at := key + "." + s.PersonKey
+			if s.several {
+				at = index(at, i)
+			}
+			if *address != "" {
+				*address = s.checkAddress(l, at, *address)
+				claim(at, Account{s.Name, *address})
+			}
 		}
-		p.Slack = id
-		claim(key+".slack", "slack", id)
-	}
-	for i := range p.Email {
-		p.Email[i] = l.mailbox(index(key+".email", i), p.Email[i])
-		claim(index(key+".email", i), "email", p.Email[i])
-	}
-	if p.Phone != "" {
-		p.Phone = l.phone(key+".phone", p.Phone)
-		claim(key+".phone", "sms", p.Phone)
 	}
 	each(key+".addresses", p.Addresses, func(key, channel string, address *string) {
-		if slices.Contains(builtInChannels, channel) {
-			l.fail(key, "this is for custom channels; use the person's slack, email or phone key")
+		if s := SectionOf(channel); s != nil {
+			l.fail(key, "this is for custom channels; use the person's %s key", s.PersonKey)
 		}
-		claim(key, channel, *address)
+		claim(key, Account{channel, *address})
 	})
 }
 
@@ -120,9 +118,6 @@ func (l *loader) listEntry(key, text string, words []string) string {
 	if l.isName(lower) || slices.Contains(words, lower) {
 		return lower
 	}
-	if id, ok := slackID(text, "UWB"); ok {
-		return id
-	}
 	if strings.HasPrefix(lower, "@") && strings.Contains(lower, ".") {
 		lower = "*" + lower
 	}
@@ -133,11 +128,12 @@ func (l *loader) listEntry(key, text string, words []string) string {
 		return lower
 	case strings.Contains(lower, "*"):
 		l.fail(key, `%q is not a pattern such as "*@example.com"; to admit everybody, write anyone`, text)
-	case strings.Index(lower, "@") > 0:
-		return l.mailbox(key, text)
-	case phoneLike.MatchString(text):
-		return l.phone(key, text)
 	default:
+		for _, s := range sections {
+			if s.isAddress(text) {
+				return s.checkAddress(l, key, text)
+			}
+		}
 		l.fail(key, "%q is not a person, a group or an address; %s", text, suggest(text, append(l.names(), words...)))
 	}
 	return text
@@ -150,13 +146,12 @@ func (l *loader) isName(name string) bool {
 
 // members returns the keys of the people in the directory whom a normalised entry stands for.
 func (l *loader) members(entry string) (names []string) {
-	matches := func(address string) bool {
-		ok, _ := path.Match(entry, address)
-		return ok && address != "" || entry == address
+	matches := func(a Account) bool {
+		ok, _ := path.Match(entry, a.Address)
+		return SectionOf(a.Channel) != nil && (ok || entry == a.Address)
 	}
 	for name, p := range l.People {
-		if entry == wordPeople || entry == name || slices.Contains(p.Groups, entry) ||
-			matches(p.Slack) || matches(p.Phone) || slices.ContainsFunc(p.Email, matches) {
+		if entry == wordPeople || entry == name || slices.Contains(p.Groups, entry) || slices.ContainsFunc(p.Accounts(), matches) {
 			names = append(names, name)
 		}
 	}
@@ -168,17 +163,11 @@ func (l *loader) target(key, to string) string {
 	if !l.require(key, to, "a person, a group or slack:CHANNEL_ID") {
 		return to
 	}
-	lower := strings.ToLower(to)
-	if !strings.HasPrefix(lower, "slack:") {
-		return l.resolve(key, "a person, a group or slack:CHANNEL_ID", lower, l.names())
+	channel, room, named := strings.Cut(to, ":")
+	if s := SectionOf(strings.ToLower(channel)); named && s != nil && s.checkRoom != nil {
+		return s.Name + ":" + s.checkRoom(l, key, strings.TrimSpace(room))
 	}
-	id, ok := slackID(strings.TrimSpace(to[strings.Index(to, ":")+1:]), "CGD")
-	if !ok {
-		l.fail(key, "%q needs a channel's id, like slack:C012AB3CD; it is at the foot of the channel's details in Slack", to)
-	} else if l.Channels.Slack == nil {
-		l.fail(key, "this is a Slack channel, and Slack is off; add channels.slack")
-	}
-	return "slack:" + id
+	return l.resolve(key, "a person, a group or slack:CHANNEL_ID", strings.ToLower(to), l.names())
 }
 
 // via checks the name of a channel. It may be one that is off, since the next is then tried.
@@ -186,7 +175,10 @@ func (l *loader) via(key, name string) string {
 	if name == "" {
 		return ""
 	}
-	known := slices.Concat(builtInChannels, keys(l.Channels.Custom))
+	known := keys(l.Channels.Custom)
+	for _, s := range sections {
+		known = append(known, s.Name)
+	}
 	for _, p := range l.People {
 		known = append(known, keys(p.Addresses)...)
 	}

@@ -1,5 +1,11 @@
 package config
 
+import (
+	"cmp"
+	"net"
+	"strings"
+)
+
 // Email is the agent's mailbox.
 type Email struct {
 	Routing `yaml:",inline"`
@@ -74,4 +80,114 @@ type OAuth2 struct {
 	RefreshToken Secret `yaml:"refresh_token"`
 	// Scopes are asked for with each token.
 	Scopes Strings `yaml:"scopes"`
+}
+
+var emailSection = Section{
+	Name:      "email",
+	PersonKey: "email",
+	routing: func(c Channels) *Routing {
+		if c.Email == nil {
+			return nil
+		}
+		return &c.Email.Routing
+	},
+	check:      (*loader).checkEmail,
+	checkRoute: (*loader).mailbox,
+	addresses: func(p *Person) (all []*string) {
+		for i := range p.Email {
+			all = append(all, &p.Email[i])
+		}
+		return all
+	},
+	several:      true,
+	isAddress:    func(text string) bool { return strings.Index(text, "@") > 0 },
+	checkAddress: (*loader).mailbox,
+	switches:     []string{"EMAIL_ADDRESS"},
+	variables: []envKey{
+		{"EMAIL_ADDRESS", "channels.email.address"},
+		{"EMAIL_ALLOW", "channels.email.allow"},
+		{"IMAP_ADDR", "channels.email.imap.addr"},
+		{"IMAP_USERNAME", "channels.email.imap.username"},
+		{"IMAP_PASSWORD", "channels.email.imap.password"},
+		{"IMAP_AUTHSERV_ID", "channels.email.imap.authserv_id"},
+		{"SMTP_ADDR", "channels.email.smtp.addr"},
+		{"SMTP_USERNAME", "channels.email.smtp.username"},
+		{"SMTP_PASSWORD", "channels.email.smtp.password"},
+	},
+}
+
+func (l *loader) checkEmail(key string) {
+	e := l.Channels.Email
+	if l.require(key+".address", e.Address, "the agent's own mail address") {
+		e.Address = l.mailbox(key+".address", e.Address)
+	}
+	for i := range e.Aliases {
+		e.Aliases[i] = l.mailbox(index(key+".aliases", i), e.Aliases[i])
+	}
+	if e.Listen != "" {
+		e.Listen = l.listenAddr(key+".listen", e.Listen, "")
+	}
+	if e.DNS != "" {
+		e.DNS = l.serverAddr(key+".dns", e.DNS, "53")
+	}
+	if e.TLSCert != "" || e.TLSKey != "" {
+		l.require(key+".tls_cert", e.TLSCert, "the certificate of tls_key")
+		l.require(key+".tls_key", e.TLSKey, "the key of tls_cert")
+		e.TLSCert = l.source.path(e.TLSCert)
+		e.TLSKey = l.source.path(e.TLSKey)
+	}
+	if l.Limits.MessagesPerMinute == 0 && !l.isGiven(key+".replies_per_hour") {
+		e.RepliesPerHour = 0
+	}
+	l.checkSMTP(key+".smtp", e)
+	if e.IMAP != nil {
+		l.checkIMAP(key+".imap", e)
+	}
+	if o := e.OAuth2; o != nil {
+		o.TokenURL = l.httpURL(key+".oauth2.token_url", o.TokenURL)
+		l.require(key+".oauth2.client_id", o.ClientID, "the app's client id")
+		if o.RefreshToken == "" {
+			l.require(key+".oauth2.client_secret", string(o.ClientSecret), "the app's client secret, or a refresh_token")
+		}
+	}
+}
+
+func (l *loader) checkSMTP(key string, e *Email) {
+	s := &e.SMTP
+	if l.require(key+".addr", s.Addr, "the relay to send through, like smtp.example.com:587") {
+		s.Addr = l.serverAddr(key+".addr", s.Addr, map[string]string{"starttls": "587", "tls": "465", "none": "25"}[s.TLS])
+	}
+	if strings.HasSuffix(s.Addr, ":465") && !l.isGiven(key+".tls") {
+		s.TLS = "tls"
+	}
+	s.Username = cmp.Or(s.Username, e.Address)
+	s.CAFile = l.source.path(s.CAFile)
+}
+
+func (l *loader) checkIMAP(key string, e *Email) {
+	m := e.IMAP
+	port := "143"
+	if m.TLS == "tls" {
+		port = "993"
+	}
+	if l.require(key+".addr", m.Addr, "the server to read from, like imap.example.com:993") {
+		m.Addr = l.serverAddr(key+".addr", m.Addr, port)
+	}
+	if strings.HasSuffix(m.Addr, ":143") && !l.isGiven(key+".tls") {
+		m.TLS = "starttls"
+	}
+	if e.OAuth2 == nil {
+		l.require(key+".password", string(m.Password), "the mailbox's password, or set oauth2")
+	}
+	l.positive(key+".poll", int64(m.Poll))
+	m.Username = cmp.Or(m.Username, e.Address)
+	m.CAFile = l.source.path(m.CAFile)
+	host, _, _ := net.SplitHostPort(m.Addr)
+	m.AuthservID = cmp.Or(strings.ToLower(m.AuthservID), authservIDs[host], host)
+}
+
+// authservIDs are the names under which well-known IMAP hosts write Authentication-Results.
+var authservIDs = map[string]string{
+	"imap.gmail.com": "mx.google.com", "imap.googlemail.com": "mx.google.com",
+	"outlook.office365.com": "none", "outlook.office.com": "none", "outlook.office365.us": "none", "imap-mail.outlook.com": "none",
 }

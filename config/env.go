@@ -13,7 +13,7 @@ type envKey struct {
 }
 
 // envKeys are in rising order of precedence.
-var envKeys = []envKey{
+var envKeys = withChannelKeys([]envKey{
 	{"PORT", "listen"},
 	{"GATEWAY_LISTEN", "listen"},
 	{"GATEWAY_PUBLIC_URL", "public_url"},
@@ -29,33 +29,13 @@ var envKeys = []envKey{
 	{"OPENAI_BASE_URL", "models.default.base_url"},
 	{"OPENAI_MODEL", "models.default.name"},
 	{"OPENAI_API", "models.default.api"},
-	{"SLACK_BOT_TOKEN", "channels.slack.bot_token"},
-	{"SLACK_APP_TOKEN", "channels.slack.app_token"},
-	{"SLACK_SIGNING_SECRET", "channels.slack.signing_secret"},
-	{"SLACK_API_URL", "channels.slack.api_url"},
-	{"SLACK_ALLOW", "channels.slack.allow"},
-	{"TWILIO_ACCOUNT_SID", "channels.sms.account_sid"},
-	{"TWILIO_AUTH_TOKEN", "channels.sms.auth_token"},
-	{"TWILIO_PHONE_NUMBER", "channels.sms.from"},
-	{"TWILIO_MESSAGING_SERVICE_SID", "channels.sms.messaging_service_sid"},
-	{"TWILIO_API_URL", "channels.sms.api_url"},
-	{"SMS_ALLOW", "channels.sms.allow"},
-	{"EMAIL_ADDRESS", "channels.email.address"},
-	{"EMAIL_ALLOW", "channels.email.allow"},
-	{"IMAP_ADDR", "channels.email.imap.addr"},
-	{"IMAP_USERNAME", "channels.email.imap.username"},
-	{"IMAP_PASSWORD", "channels.email.imap.password"},
-	{"IMAP_AUTHSERV_ID", "channels.email.imap.authserv_id"},
-	{"SMTP_ADDR", "channels.email.smtp.addr"},
-	{"SMTP_USERNAME", "channels.email.smtp.username"},
-	{"SMTP_PASSWORD", "channels.email.smtp.password"},
-}
+})
 
-// envSwitches turn each channel on. A stray SMTP_PASSWORD, meant for another program, doesn't.
-var envSwitches = map[string][]string{
-	"slack": {"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET"},
-	"sms":   {"TWILIO_ACCOUNT_SID", "TWILIO_AUTH_TOKEN"},
-	"email": {"EMAIL_ADDRESS"},
+func withChannelKeys(all []envKey) []envKey {
+	for _, s := range sections {
+		all = append(all, s.variables...)
+	}
+	return all
 }
 
 const (
@@ -81,7 +61,8 @@ func FromEnv(lookup func(string) (string, bool)) (*Config, error) {
 	}
 	for _, e := range envKeys {
 		path := strings.Split(e.key, ".")
-		if isSet(e.name) && (path[0] != "channels" || slices.ContainsFunc(envSwitches[path[1]], isSet)) {
+		// A stray SMTP_PASSWORD, meant for another program, turns no channel on.
+		if isSet(e.name) && (path[0] != "channels" || slices.ContainsFunc(SectionOf(path[1]).switches, isSet)) {
 			root = root.set(e.key, "${"+e.name+"}")
 		}
 	}

@@ -1,5 +1,10 @@
 package config
 
+import (
+	"regexp"
+	"strings"
+)
+
 // Slack is a Slack app.
 type Slack struct {
 	Routing `yaml:",inline"`
@@ -11,4 +16,80 @@ type Slack struct {
 	AppToken Secret `yaml:"app_token"`
 	// APIURL is that of the Web API.
 	APIURL string `yaml:"api_url" default:"https://slack.com/api/"`
+}
+
+var slackSection = Section{
+	Name:      "slack",
+	PersonKey: "slack",
+	Workspace: true,
+	routing: func(c Channels) *Routing {
+		if c.Slack == nil {
+			return nil
+		}
+		return &c.Slack.Routing
+	},
+	check:        (*loader).checkSlack,
+	checkRoute:   (*loader).slackRoute,
+	checkRoom:    (*loader).slackRoom,
+	addresses:    func(p *Person) []*string { return []*string{&p.Slack} },
+	isAddress:    func(text string) bool { return isSlackID(text, "UWB") },
+	checkAddress: (*loader).slackMember,
+	switches:     []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET"},
+	variables: []envKey{
+		{"SLACK_BOT_TOKEN", "channels.slack.bot_token"},
+		{"SLACK_APP_TOKEN", "channels.slack.app_token"},
+		{"SLACK_SIGNING_SECRET", "channels.slack.signing_secret"},
+		{"SLACK_API_URL", "channels.slack.api_url"},
+		{"SLACK_ALLOW", "channels.slack.allow"},
+	},
+}
+
+func (l *loader) checkSlack(key string) {
+	s := l.Channels.Slack
+	l.require(key+".bot_token", string(s.BotToken), "the xoxb- token from the app's OAuth & Permissions page")
+	if strings.HasPrefix(string(s.BotToken), "xapp-") {
+		l.fail(key+".bot_token", "this is an app-level token, which belongs in app_token; the bot token starts with xoxb-")
+	}
+	if strings.HasPrefix(string(s.AppToken), "xox") {
+		l.fail(key+".app_token", "this is not an app-level token, which starts with xapp- and is on the app's Basic Information page")
+	}
+	if missing := key + ".app_token"; s.AppToken == "" && s.SigningSecret == "" {
+		if l.source.lines[key+".signing_secret"] != 0 {
+			missing = key + ".signing_secret"
+		}
+		l.require(missing, "", "an app token for Socket Mode, or a signing secret for the Events API")
+	}
+	s.APIURL = strings.TrimRight(l.httpURL(key+".api_url", s.APIURL), "/") + "/"
+}
+
+func (l *loader) slackRoute(key, text string) string {
+	if !isSlackID(text, "CGDUWT") {
+		l.fail(key, "%q is not the id of a Slack channel or member, such as C012AB3CD", text)
+	}
+	return strings.ToUpper(text)
+}
+
+func (l *loader) slackRoom(key, text string) string {
+	if !isSlackID(text, "CGD") {
+		l.fail(key, "%q needs a channel's id, like slack:C012AB3CD; it is at the foot of the channel's details in Slack", "slack:"+text)
+	} else if l.Channels.Slack == nil {
+		l.fail(key, "this is a Slack channel, and Slack is off; add channels.slack")
+	}
+	return strings.ToUpper(text)
+}
+
+func (l *loader) slackMember(key, text string) string {
+	id := strings.Trim(text, "<@>")
+	if !isSlackID(id, "UWB") {
+		l.fail(key, "%q is not a member id such as U012AB3CD; use Copy member ID in their Slack profile", text)
+	}
+	return strings.ToUpper(id)
+}
+
+// A Slack id in lower case needs its digits, or a name such as walter would pass for one.
+var slackIDLike = regexp.MustCompile(`^(?:[A-Z][A-Z0-9]+|(?i:[a-z]\d[a-z0-9]*))$`)
+
+// isSlackID recognises an id that starts with one of the letters in kinds.
+func isSlackID(text, kinds string) bool {
+	return slackIDLike.MatchString(text) && strings.Contains(kinds, strings.ToUpper(text[:1]))
 }

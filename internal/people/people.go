@@ -27,41 +27,27 @@ const (
 type Directory struct {
 	people    map[string]config.Person
 	keys      []string
-	byAddress map[place]string
+	byAddress map[config.Account]string
 }
-
-type place struct{ channel, address string }
 
 // New indexes the people of a validated configuration.
 func New(people map[string]config.Person) *Directory {
-	d := &Directory{people: people, keys: slices.Sorted(maps.Keys(people)), byAddress: map[place]string{}}
+	d := &Directory{people: people, keys: slices.Sorted(maps.Keys(people)), byAddress: map[config.Account]string{}}
 	for key, person := range people {
-		for _, at := range places(person) {
+		for _, at := range person.Accounts() {
 			d.byAddress[at] = key
 		}
 	}
 	return d
 }
 
-// places lists a person's addresses in the default order of preference.
-func places(p config.Person) []place {
-	all := []place{{thread.ChannelSlack, p.Slack}}
-	for _, address := range p.Email {
-		all = append(all, place{thread.ChannelEmail, address})
-	}
-	all = append(all, place{thread.ChannelSMS, p.Phone})
-	for _, channel := range slices.Sorted(maps.Keys(p.Addresses)) {
-		all = append(all, place{channel, p.Addresses[channel]})
-	}
-	return slices.DeleteFunc(all, func(at place) bool { return at.address == "" })
-}
-
 // Identify says which person a sender is, if any. What the sender claims to be counts for nothing.
 func (d *Directory) Identify(s thread.Sender) thread.Sender {
 	s.Person = ""
-	if key, ok := d.byAddress[place{s.Channel, s.Address}]; ok && !s.Unverified {
+	if key, ok := d.byAddress[config.Account{Channel: s.Channel, Address: s.Address}]; ok && !s.Unverified {
 		person := d.people[key]
-		s.Person, s.Name = key, cmp.Or(person.Name, key)
+		s.Person = key
+		s.Name = d.Name(key)
 		// UTC is the directory's default, and what Slack knows is better than a default.
 		if person.Timezone != "UTC" || s.Timezone == "" {
 			s.Timezone = person.Timezone
@@ -100,7 +86,7 @@ func (d *Directory) matches(entry string, s thread.Sender) bool {
 		return false // a name or a group, which no address may pass for
 	}
 	return addressMatches(entry, s.Address) ||
-		slices.ContainsFunc(places(person), func(at place) bool { return addressMatches(entry, at.address) })
+		slices.ContainsFunc(person.Accounts(), func(at config.Account) bool { return addressMatches(entry, at.Address) })
 }
 
 func addressMatches(pattern, address string) bool {
@@ -157,19 +143,19 @@ func (d *Directory) Lists(list []string, key string) bool {
 func (d *Directory) Identities(key, via string) []thread.Sender {
 	person := d.people[key]
 	order := slices.Concat([]string{via}, person.Via)
-	rank := func(at place) int {
-		if i := slices.Index(order, at.channel); i >= 0 {
+	rank := func(at config.Account) int {
+		if i := slices.Index(order, at.Channel); i >= 0 {
 			return i
 		}
 		return len(order)
 	}
-	ranked := places(person)
-	slices.SortStableFunc(ranked, func(a, b place) int { return rank(a) - rank(b) })
+	ranked := person.Accounts()
+	slices.SortStableFunc(ranked, func(a, b config.Account) int { return rank(a) - rank(b) })
 	var found []thread.Sender
-	for _, at := range slices.CompactFunc(ranked, func(a, b place) bool { return a.channel == b.channel }) {
-		found = append(found, d.Identify(thread.Sender{
-			Channel: at.channel, Address: at.address, Workspace: at.channel == thread.ChannelSlack,
-		}))
+	for _, at := range slices.CompactFunc(ranked, func(a, b config.Account) bool { return a.Channel == b.Channel }) {
+		section := config.SectionOf(at.Channel)
+		sender := thread.Sender{Channel: at.Channel, Address: at.Address, Workspace: section != nil && section.Workspace}
+		found = append(found, d.Identify(sender))
 	}
 	return found
 }
@@ -177,7 +163,8 @@ func (d *Directory) Identities(key, via string) []thread.Sender {
 // QuietUntil returns when a person's quiet hours end, or the zero time if they aren't in them.
 func (d *Directory) QuietUntil(key string, now time.Time) time.Time {
 	person := d.people[key]
-	from, to := person.QuietHours.From, person.QuietHours.To
+	from := person.QuietHours.From
+	to := person.QuietHours.To
 	if from == to {
 		return time.Time{}
 	}
