@@ -13,6 +13,7 @@ import (
 	"github.com/gateway/gateway"
 	"github.com/gateway/gateway/cli/internal/doctor"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/server/builtin"
 )
 
 func (p *program) newCheckCommand() *cobra.Command {
@@ -53,18 +54,12 @@ func printOutline(out io.Writer, cfg *config.Config) {
 	row := func(label string, names ...string) {
 		fmt.Fprintf(out, "  %-9s %s\n", label, cmp.Or(strings.Join(slices.Sorted(slices.Values(names)), ", "), "none"))
 	}
-	var channels []string
-	for name, on := range map[string]bool{"slack": cfg.Channels.Slack != nil, "email": cfg.Channels.Email != nil, "sms": cfg.Channels.SMS != nil} {
-		if on {
-			channels = append(channels, name)
-		}
-	}
 	store, isFile := doctor.StoreFile(string(cfg.Store.URL))
 	if !isFile {
 		store = "Redis" // its URL may hold a password
 	}
 	row("store", store)
-	row("channels", channels...)
+	row("channels", builtin.Configured(cfg)...)
 	row("agents", slices.Collect(maps.Keys(cfg.Agents))...)
 	row("tools", slices.AppendSeq(slices.Collect(maps.Keys(cfg.Tools)), maps.Keys(cfg.MCP))...)
 	row("triggers", slices.Collect(maps.Keys(cfg.Triggers))...)

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/cli/internal/scaffold"
+	"github.com/gateway/gateway/internal/server/builtin"
 )
 
 func (p *program) newInitCommand() *cobra.Command {
-	var answers scaffold.Answers
 	var yes bool
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
@@ -38,24 +38,28 @@ it takes the defaults: Slack by Socket Mode, and OpenAI.`,
 			if err := scaffold.CheckFree(dir); err != nil {
 				return err
 			}
+			answers := scaffold.Answers{}
+			for _, q := range scaffold.Questions(builtin.Kinds) {
+				answers[q.Flag] = cmd.Flag(q.Flag).Value.String()
+			}
 			var in io.Reader
 			if !yes && isTerminal(cmd.InOrStdin()) {
 				in = cmd.InOrStdin()
 			}
-			if err := askAnswers(cmd.Context(), &answers, in, cmd.OutOrStdout()); err != nil {
+			if err := askAnswers(cmd.Context(), answers, in, cmd.OutOrStdout()); err != nil {
 				return misuse{err}
 			}
 			files, err := scaffold.Write(dir, answers)
 			if err == nil {
-				printNextSteps(cmd.OutOrStdout(), dir, files, &answers)
+				printNextSteps(cmd.OutOrStdout(), dir, files, answers)
 			}
 			return err
 		},
 	}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "ask nothing, and take the defaults")
-	for _, q := range answers.Questions() {
-		cmd.Flags().StringVar(q.Answer, q.Flag, "", flagUsage(q.Text))
+	for _, q := range scaffold.Questions(builtin.Kinds) {
+		cmd.Flags().String(q.Flag, "", flagUsage(q.Text))
 	}
 	return cmd
 }
@@ -74,7 +78,7 @@ func isTerminal(in io.Reader) bool {
 }
 
 // askAnswers lets Ctrl-C end the questions, though a read from the terminal can't be cancelled.
-func askAnswers(ctx context.Context, answers *scaffold.Answers, in io.Reader, out io.Writer) error {
+func askAnswers(ctx context.Context, answers scaffold.Answers, in io.Reader, out io.Writer) error {
 	done := make(chan error, 1)
 	go func() { done <- answers.Complete(in, out) }()
 	select {
@@ -85,7 +89,7 @@ func askAnswers(ctx context.Context, answers *scaffold.Answers, in io.Reader, ou
 	}
 }
 
-func printNextSteps(out io.Writer, dir string, files []scaffold.File, answers *scaffold.Answers) {
+func printNextSteps(out io.Writer, dir string, files []scaffold.File, answers scaffold.Answers) {
 	for _, file := range files {
 		if path := filepath.Join(dir, file.Name); file.Kept {
 			fmt.Fprintf(out, "kept   %s, which was already there\n", path)
@@ -97,14 +101,17 @@ func printNextSteps(out io.Writer, dir string, files []scaffold.File, answers *s
 	if filepath.Clean(dir) != "." {
 		steps = append(steps, "Change to "+dir+".")
 	}
-	if answers.Has("slack") {
-		steps = append(steps, "At https://api.slack.com/apps, create an app from slack-manifest.json and install it.")
+	var unreachable []string
+	for _, kind := range answers.Chosen() {
+		if kind.Setup.NextStep != "" {
+			steps = append(steps, kind.Setup.NextStep)
+		}
+		if !kind.Workspace && answers.YourAddresses()[kind.PersonKey] == "" {
+			unreachable = append(unreachable, kind.Name)
+		}
 	}
-	if answers.Has("sms") {
-		steps = append(steps, "In Twilio's console, point the number's webhook at the public URL's /twilio/sms.")
-	}
-	if answers.Has("email") && answers.YourEmail == "" || answers.Has("sms") && answers.YourPhone == "" {
-		steps = append(steps, "Add people to gateway.yaml: email and SMS admit nobody else.")
+	if unreachable != nil {
+		steps = append(steps, "Add people to gateway.yaml: nobody else is admitted by "+strings.Join(unreachable, " or ")+".")
 	}
 	steps = append(steps,
 		"Fill in .env. `gateway check` lists what is missing.",

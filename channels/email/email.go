@@ -71,9 +71,10 @@ func (a *adapter) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (a *adapter) Traits() channels.Traits {
-	return channels.Traits{Topics: true, Batch: true, Signatures: true}
-}
+// Traits are those of every account.
+var Traits = channels.Traits{Topics: true, Batch: true, Signatures: true}
+
+func (a *adapter) Traits() channels.Traits { return Traits }
 
 func (a *adapter) Open(_ context.Context, address, topic string) (thread.Opened, error) {
 	peer, ok := normalAddress(address)

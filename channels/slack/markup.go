@@ -13,12 +13,8 @@ var (
 // escape makes text unable to form a mention or a link.
 func escape(text string) string { return escaper.Replace(text) }
 
-func unescape(text string) string {
-	if !strings.Contains(text, "&") {
-		return text
-	}
-	return unescaper.Replace(text)
-}
+// Unescape returns the text of a message as its readers see it, but for its formatting.
+func Unescape(text string) string { return unescaper.Replace(text) }
 
 // cutMention splits text around its first mention of a user, which may carry a label.
 func cutMention(text, user string) (before, after string, found bool) {
@@ -31,7 +27,8 @@ func cutMention(text, user string) (before, after string, found bool) {
 		at += from
 		from = at + len(opening)
 		if rest := text[from:]; strings.HasPrefix(rest, ">") || strings.HasPrefix(rest, "|") {
-			if _, after, found = strings.Cut(rest, ">"); !found {
+			_, after, found = strings.Cut(rest, ">")
+			if !found {
 				return text, "", false
 			}
 			return text[:at], after, true
@@ -65,24 +62,21 @@ func withoutMention(text, user string) string {
 
 // decode turns Slack's markup into what the person typed. name returns "" for a user or channel that it doesn't know.
 func decode(text string, name func(id string) string) string {
-	if !strings.Contains(text, "<") {
-		return unescape(text)
-	}
 	var typed strings.Builder
 	for {
 		before, rest, _ := strings.Cut(text, "<")
 		inside, after, closed := strings.Cut(rest, ">")
 		if !closed {
-			return typed.String() + unescape(text)
+			return typed.String() + Unescape(text)
 		}
-		typed.WriteString(unescape(before))
+		typed.WriteString(Unescape(before))
 		typed.WriteString(decodeReference(inside, name))
 		text = after
 	}
 }
 
 func decodeReference(inside string, name func(id string) string) string {
-	target, label, _ := strings.Cut(unescape(inside), "|")
+	target, label, _ := strings.Cut(Unescape(inside), "|")
 	switch {
 	case target == "":
 		return label

@@ -128,7 +128,7 @@ func (w mrkdwnWriter) list(list *ast.List) string {
 func (w mrkdwnWriter) table(table *gfm.Table) string {
 	const maxPadding = 40
 	w.bare = true
-	width := func(cell string) int { return utf8.RuneCountInString(unescape(cell)) }
+	width := func(cell string) int { return utf8.RuneCountInString(Unescape(cell)) }
 	var rows [][]string
 	widths := map[int]int{}
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {

@@ -77,7 +77,10 @@ func (a *adapter) Run(ctx context.Context) error {
 	return nil
 }
 
-func (a *adapter) Traits() channels.Traits { return channels.Traits{Buttons: true, Rooms: true} }
+// Traits are those of every account.
+var Traits = channels.Traits{Buttons: true, Rooms: true}
+
+func (a *adapter) Traits() channels.Traits { return Traits }
 
 var addressForm = regexp.MustCompile(`^[UWCG][A-Z0-9]+$`)
 

@@ -14,8 +14,8 @@ import (
 
 // Twilio gives up on a webhook within seconds, so whatever came during an outage is only in its log.
 const (
-	// cursorKey holds the Unix time before which every message has been dealt with.
-	cursorKey = "cursor"
+	// CursorKey holds the Unix time before which every message has been dealt with.
+	CursorKey = "cursor"
 	// listingLag is how long a message may take to show in the log. The cursor stays that far behind.
 	listingLag = 2 * time.Minute
 	// maxAge keeps a gateway that was off for months from answering all that came meanwhile.
@@ -156,7 +156,7 @@ func (a *adapter) offerFirst(ctx context.Context, n int, listed []record) error 
 
 // cursor returns the time from which the log may hold missed messages. It begins at our first start.
 func (a *adapter) cursor(ctx context.Context) (time.Time, error) {
-	stored, err := a.host.Values().Get(ctx, cursorKey)
+	stored, err := a.host.Values().Get(ctx, CursorKey)
 	if err == nil && stored == nil {
 		stored, err = a.moveCursor(ctx, time.Time{})
 	}
@@ -168,7 +168,7 @@ func (a *adapter) cursor(ctx context.Context) (time.Time, error) {
 
 // moveCursor moves the cursor forward to a time, and returns what is then stored.
 func (a *adapter) moveCursor(ctx context.Context, to time.Time) ([]byte, error) {
-	return a.host.Values().Update(ctx, cursorKey, 0, func(old []byte) []byte {
+	return a.host.Values().Update(ctx, CursorKey, 0, func(old []byte) []byte {
 		return strconv.AppendInt(nil, max(a.parseCursor(old), to.Unix()), 10)
 	})
 }

@@ -102,7 +102,7 @@ func isLocal(u *url.URL) bool {
 
 func (d doctor) number(ctx context.Context) diagnosis.Finding {
 	from := d.config.From
-	if strings.HasPrefix(from, whatsApp) {
+	if strings.HasPrefix(from, WhatsApp) {
 		return d.unchecked(checkNumber, "the WhatsApp sender")
 	}
 	page, err := d.api.with(ctx).PageIncomingPhoneNumber(&rest.ListIncomingPhoneNumberParams{PhoneNumber: &from}, "", "")

@@ -65,7 +65,7 @@ func (a *adapter) sender(out channels.Outbound) string {
 		return out.Conversation.Account
 	}
 	from := cmp.Or(out.Route[routeFrom], a.config.From)
-	if strings.HasPrefix(from, whatsApp) != strings.HasPrefix(out.Conversation.Peer, whatsApp) {
+	if strings.HasPrefix(from, WhatsApp) != strings.HasPrefix(out.Conversation.Peer, WhatsApp) {
 		return ""
 	}
 	return from

@@ -22,7 +22,8 @@ const (
 	// retryFragment makes Twilio retry a webhook that times out or gets a 5xx, which by default it doesn't.
 	retryFragment = "#rc=3&rp=ct,rt,5xx"
 
-	whatsApp        = "whatsapp:"
+	// WhatsApp stands before a number that is reached that way.
+	WhatsApp        = "whatsapp:"
 	defaultMaxParts = 6
 )
 
@@ -70,7 +71,10 @@ func webURL(key, text string) (*url.URL, error) {
 	return u, nil
 }
 
-func (a *adapter) Traits() channels.Traits { return channels.Traits{} }
+// Traits are those of every account.
+var Traits = channels.Traits{}
+
+func (a *adapter) Traits() channels.Traits { return Traits }
 
 func (a *adapter) Routes() map[string]http.Handler {
 	return map[string]http.Handler{
@@ -85,8 +89,8 @@ func (a *adapter) Open(_ context.Context, address, _ string) (thread.Opened, err
 		err := fmt.Errorf("%.40q is not a phone number like +14155550100", address)
 		return thread.Opened{}, &channels.SendError{Kind: channels.Permanent, Err: err}
 	}
-	if strings.HasPrefix(address, whatsApp) || strings.HasPrefix(a.config.From, whatsApp) {
-		return a.conversation(whatsApp+bare(a.config.From), whatsApp+number), nil
+	if strings.HasPrefix(address, WhatsApp) || strings.HasPrefix(a.config.From, WhatsApp) {
+		return a.conversation(WhatsApp+bare(a.config.From), WhatsApp+number), nil
 	}
 	return a.conversation(a.config.From, number), nil
 }
@@ -100,4 +104,4 @@ func (a *adapter) conversation(ours, theirs string) thread.Opened {
 }
 
 // bare returns the number in an address.
-func bare(address string) string { return strings.TrimPrefix(address, whatsApp) }
+func bare(address string) string { return strings.TrimPrefix(address, WhatsApp) }

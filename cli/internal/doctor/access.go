@@ -10,7 +10,7 @@ import (
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/diagnosis"
 	"github.com/gateway/gateway/internal/people"
-	"github.com/gateway/gateway/thread"
+	"github.com/gateway/gateway/internal/server/builtin"
 )
 
 const checkLists = "Access lists"
@@ -29,7 +29,7 @@ func checkAccess(cfg *config.Config) findings {
 	admission := func(key string, routing config.Routing) {
 		judge(key+".allow", routing.Allow, "strangers can talk to the agent, at your cost", ", or cap that cost with limits.daily_tokens")
 	}
-	for _, channel := range []string{"slack", "email", "sms"} {
+	for _, channel := range builtin.Configured(cfg) {
 		admission("channels."+channel, cfg.Channels.Routing(channel))
 	}
 	for _, channel := range slices.Sorted(maps.Keys(cfg.Channels.Custom)) {
@@ -65,19 +65,18 @@ func checkAccess(cfg *config.Config) findings {
 
 // checkAdmitted finds the commonest reason for silence after `gateway init`: a channel for people, and no people.
 func checkAdmitted(cfg *config.Config) (found findings) {
-	directory, all := people.New(cfg.People), cfg.Channels
-	for _, c := range []struct {
-		channel, field string
-		on             bool
-	}{{"slack", "slack", all.Slack != nil}, {"email", "email", all.Email != nil}, {"sms", "phone", all.SMS != nil}} {
-		reachable := slices.ContainsFunc(directory.Keys(), func(key string) bool {
-			return slices.ContainsFunc(directory.Identities(key, ""), func(s thread.Sender) bool { return s.Channel == c.channel })
-		})
-		if c.on && !reachable && slices.Equal(all.Routing(c.channel).Allow, []string{people.People}) {
+	reachable := map[string]bool{}
+	for _, person := range cfg.People {
+		for _, account := range person.Accounts() {
+			reachable[account.Channel] = true
+		}
+	}
+	for _, channel := range builtin.Configured(cfg) {
+		if !reachable[channel] && slices.Equal(cfg.Channels.Routing(channel).Allow, []string{people.People}) {
 			found = append(found, diagnosis.Finding{
 				Check: checkLists, Warning: true,
-				Problem: "channels." + c.channel + " admits only people, and none has an address there, so nobody gets an answer",
-				Fix:     "Set people.NAME." + c.field + ", or list addresses in channels." + c.channel + ".allow.",
+				Problem: "channels." + channel + " admits only people, and none has an address there, so nobody gets an answer",
+				Fix:     "Set people.NAME." + config.SectionOf(channel).PersonKey + ", or list addresses in channels." + channel + ".allow.",
 			})
 		}
 	}
@@ -93,7 +92,8 @@ func checkAdminPort(address string) diagnosis.Finding {
 	f := diagnosis.Finding{Check: "Admin port"}
 	host, _, _ := net.SplitHostPort(address) // the configuration has checked it
 	if ip, _ := netip.ParseAddr(host); !ip.IsLoopback() && !strings.EqualFold(host, "localhost") {
-		f.Warning, f.Problem = true, "admin.listen is "+address+", so other machines can reach every thread with the token, which travels unencrypted"
+		f.Warning = true
+		f.Problem = "admin.listen is " + address + ", so other machines can reach every thread with the token, which travels unencrypted"
 		f.Fix = "Listen on 127.0.0.1, or put TLS in front. In a container, publish the port on the host's 127.0.0.1 only."
 	}
 	return f

@@ -8,12 +8,10 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/agent"
-	"github.com/gateway/gateway/channels/email"
-	"github.com/gateway/gateway/channels/slack"
-	"github.com/gateway/gateway/channels/sms"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/diagnosis"
 	"github.com/gateway/gateway/internal/secrets"
+	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/telemetry"
 )
 
@@ -31,14 +29,8 @@ func probes(cfg *config.Config) []probe {
 		{"Access", func(context.Context) findings { return checkAccess(cfg) }},
 		{"Store", func(ctx context.Context) findings { return checkStore(ctx, cfg.Store) }},
 	}
-	if c := cfg.Channels.Slack; c != nil {
-		all = append(all, probe{"Slack", func(ctx context.Context) findings { return slack.Diagnose(ctx, *c) }})
-	}
-	if c := cfg.Channels.SMS; c != nil {
-		all = append(all, probe{"Twilio", func(ctx context.Context) findings { return sms.Diagnose(ctx, *c, cfg.PublicURL) }})
-	}
-	if c := cfg.Channels.Email; c != nil {
-		all = append(all, probe{"Email", func(ctx context.Context) findings { return email.Diagnose(ctx, *c) }})
+	for _, account := range builtin.Accounts(cfg) {
+		all = append(all, probe{"channels." + account.Name, account.Diagnose})
 	}
 	if c := cfg.Telemetry; c.OTLPEndpoint != "" {
 		all = append(all, probe{"Trace collector", func(ctx context.Context) findings { return telemetry.Diagnose(ctx, c) }})
@@ -61,7 +53,8 @@ func Examine(ctx context.Context, cfg *config.Config, patience time.Duration) it
 		}
 		for _, result := range pending {
 			for _, f := range <-result {
-				f.Problem, f.Fix = scrubber.Hide(f.Problem), scrubber.Hide(f.Fix)
+				f.Problem = scrubber.Hide(f.Problem)
+				f.Fix = scrubber.Hide(f.Fix)
 				if !yield(f) {
 					return
 				}

@@ -120,14 +120,14 @@ ok    Store file
 ok    Slack bot token
 ok    Slack scopes
 ok    Slack app token
-ok    Twilio credentials
-ok    Twilio public URL
-ok    Twilio number
 ok    IMAP login
 ok    IMAP mailbox
 ok    IMAP sender verification
 ok    SMTP login
 ok    SMTP sender agent@example.com
+ok    Twilio credentials
+ok    Twilio public URL
+ok    Twilio number
 ok    Trace collector
 ok    Model default answers
 ok    Model default calls tools

@@ -20,18 +20,19 @@ func (t Tally) String() string {
 // Report prints each finding as it comes.
 func Report(w io.Writer, all iter.Seq[diagnosis.Finding]) (tally Tally) {
 	for f := range all {
-		verdict, count := "FAIL", &tally.Failures
 		switch {
 		case f.Problem == "":
-			verdict, count = "ok", &tally.Passed
+			tally.Passed++
+			fmt.Fprintf(w, "ok    %s\n", oneLine(f.Check))
+			continue
 		case f.Warning:
-			verdict, count = "warn", &tally.Warnings
+			tally.Warnings++
+			fmt.Fprint(w, "warn")
+		default:
+			tally.Failures++
+			fmt.Fprint(w, "FAIL")
 		}
-		*count++
-		if fmt.Fprintf(w, "%-4s  %s", verdict, oneLine(f.Check)); f.Problem != "" {
-			fmt.Fprintf(w, ": %s\n      Fix: %s", oneLine(f.Problem), oneLine(f.Fix))
-		}
-		fmt.Fprintln(w)
+		fmt.Fprintf(w, "  %s: %s\n      Fix: %s\n", oneLine(f.Check), oneLine(f.Problem), oneLine(f.Fix))
 	}
 	return tally
 }

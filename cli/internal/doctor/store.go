@@ -61,7 +61,8 @@ func checkRoom(path string) diagnosis.Finding {
 			err = errors.Join(trial.Close(), os.Remove(trial.Name()))
 		}
 		if err != nil {
-			f.Problem, f.Fix = path+" can't be created: "+err.Error(), "Point store.url at a directory that this user may write to."
+			f.Problem = path + " can't be created: " + err.Error()
+			f.Fix = "Point store.url at a directory that this user may write to."
 		}
 		return f
 	}

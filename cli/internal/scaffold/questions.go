@@ -2,12 +2,15 @@ package scaffold
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gateway/gateway/internal/server/builtin"
 )
 
 const (
@@ -15,145 +18,134 @@ const (
 	openAIModel = "gpt-6-sol"
 )
 
-// Answers are what a deployment is made from. None is a secret: those go straight into .env.
-type Answers struct {
-	Name, Channels                            string
-	BaseURL, Model                            string
-	PublicURL                                 string
-	EmailAddress, IMAP, SMTP                  string
-	SMSFrom                                   string
-	YourName, YourSlack, YourEmail, YourPhone string
-}
+// Answers are [builtin.Answers], with the methods that the templates call.
+type Answers builtin.Answers
 
-// Question is one answer's prompt and flag.
-type Question struct {
-	Flag, Text string
-	Answer     *string
-
-	// channel is the one without which the question is not asked.
-	channel string
-	// fallback gives the default, and required says whether there must be an answer. Both go by earlier answers.
-	fallback func() string
-	required func() bool
-}
-
-// Questions returns the questions that fill a, in order.
-func (a *Answers) Questions() []Question {
-	always := func() bool { return true }
-	fixed := func(text string) func() string { return func() string { return text } }
-	return []Question{
-		{Flag: "name", Text: "The agent's name", Answer: &a.Name, fallback: fixed("Assistant")},
-		{Flag: "channels", Text: "Channels: any of slack, email and sms, or none", Answer: &a.Channels, fallback: fixed("slack")},
-		{Flag: "base-url", Text: "URL of an OpenAI-compatible server", Answer: &a.BaseURL, fallback: fixed(openAI)},
-		{Flag: "model", Text: "The model's name", Answer: &a.Model, fallback: a.defaultModel, required: always},
+// Questions returns those of a deployment with the given channels, in order.
+func Questions(kinds []builtin.Kind) []builtin.Question {
+	fixed := func(text string) func(builtin.Answers) string { return func(builtin.Answers) string { return text } }
+	all := []builtin.Question{
+		{Flag: "name", Text: "The agent's name", Default: fixed("Assistant")},
+		{Flag: "channels", Text: "Channels: any of " + channelNames + ", or none", Default: fixed(builtin.Kinds[0].Name)},
+		{Flag: "base-url", Text: "URL of an OpenAI-compatible server", Default: fixed(openAI)},
+		{Flag: "model", Text: "The model's name", Default: defaultModel, Required: true},
 		{
-			Flag: "public-url", Text: "Public URL of the gateway (SMS needs one; Slack can do without)", Answer: &a.PublicURL,
-			required: func() bool { return a.Has("sms") },
+			Flag: "public-url", Text: "Public URL of the gateway, for webhooks",
+			Required: slices.ContainsFunc(kinds, func(k builtin.Kind) bool { return k.Setup.NeedsPublicURL }),
 		},
-		{Flag: "email-address", Text: "The agent's mail address", Answer: &a.EmailAddress, channel: "email", required: always},
-		{Flag: "imap", Text: "IMAP server", Answer: &a.IMAP, channel: "email", fallback: a.mailHost("imap.", ":993")},
-		{Flag: "smtp", Text: "SMTP server", Answer: &a.SMTP, channel: "email", fallback: a.mailHost("smtp.", ":587")},
-		{Flag: "sms-from", Text: "The agent's Twilio number", Answer: &a.SMSFrom, channel: "sms", required: always},
-		{Flag: "your-name", Text: "Your name", Answer: &a.YourName},
-		{Flag: "your-slack", Text: "Your Slack member id, to approve actions", Answer: &a.YourSlack, channel: "slack"},
-		{Flag: "your-email", Text: "Your mail address, to be admitted", Answer: &a.YourEmail, channel: "email"},
-		{Flag: "your-phone", Text: "Your phone number, to be admitted", Answer: &a.YourPhone, channel: "sms"},
 	}
+	yours := []builtin.Question{{Flag: "your-name", Text: "Your name"}}
+	for _, kind := range kinds {
+		all = append(all, kind.Setup.Questions...)
+		yours = append(yours, builtin.Question{Flag: "your-" + kind.PersonKey, Text: kind.Setup.YourAddress})
+	}
+	return append(all, yours...)
 }
 
-func (a *Answers) defaultModel() string {
-	if a.IsOpenAI() {
+func defaultModel(a builtin.Answers) string {
+	if Answers(a).IsOpenAI() {
 		return openAIModel
 	}
 	return ""
 }
 
-func (a *Answers) mailHost(prefix, port string) func() string {
-	return func() string { return prefix + a.EmailAddress[strings.LastIndex(a.EmailAddress, "@")+1:] + port }
-}
-
 // IsOpenAI reports whether the model is on OpenAI's own server.
-func (a *Answers) IsOpenAI() bool {
-	return strings.EqualFold(strings.TrimRight(a.BaseURL, "/"), openAI)
+func (a Answers) IsOpenAI() bool {
+	return strings.EqualFold(strings.TrimRight(a["base-url"], "/"), openAI)
 }
 
-var word = regexp.MustCompile(`\pL+`)
+var (
+	word         = regexp.MustCompile(`\pL+`)
+	channelNames = strings.Join(builtin.Names(), ", ")
+)
 
-func (a *Answers) channels() []string {
-	return slices.DeleteFunc(word.FindAllString(strings.ToLower(a.Channels), -1), func(w string) bool { return w == "and" || w == "none" })
+func (a Answers) channelWords() []string {
+	return word.FindAllString(strings.ToLower(a["channels"]), -1)
 }
 
-// Has reports whether a channel was chosen.
-func (a *Answers) Has(channel string) bool { return slices.Contains(a.channels(), channel) }
+// Chosen returns the kinds of channel that were asked for.
+func (a Answers) Chosen() []builtin.Kind {
+	return slices.DeleteFunc(slices.Clone(builtin.Kinds), func(k builtin.Kind) bool { return !slices.Contains(a.channelWords(), k.Name) })
+}
 
 // YourKey is the first person's key under people.
-func (a *Answers) YourKey() string {
-	if first := word.FindString(strings.ToLower(a.YourName)); first != "" {
-		return first
+func (a Answers) YourKey() string {
+	return cmp.Or(word.FindString(strings.ToLower(a["your-name"])), "me")
+}
+
+// YourAddresses are that person's, by their keys.
+func (a Answers) YourAddresses() map[string]string {
+	addresses := map[string]string{}
+	for _, kind := range builtin.Kinds {
+		if address := a["your-"+kind.PersonKey]; address != "" {
+			addresses[kind.PersonKey] = address
+		}
 	}
-	return "me"
+	return addresses
 }
 
 // Complete fills in the answers that are missing, by asking on in and out. With a nil in, it takes the defaults.
-func (a *Answers) Complete(in io.Reader, out io.Writer) error {
+func (a Answers) Complete(in io.Reader, out io.Writer) error {
 	var lines *bufio.Scanner
 	if in != nil {
 		lines = bufio.NewScanner(in)
 	}
-	for _, q := range a.Questions() {
-		if q.channel != "" && !a.Has(q.channel) {
-			continue
-		}
-		*q.Answer = strings.TrimSpace(*q.Answer)
-		for ask := *q.Answer == ""; ; ask = true {
-			if ask {
-				if err := q.ask(lines, out); err != nil {
-					return err
-				}
-			}
-			err := a.judge(q)
-			if err == nil {
-				break
-			}
-			if lines == nil {
-				return fmt.Errorf("--%s: %w", q.Flag, err)
-			}
-			fmt.Fprintf(out, "  %v\n", err)
+	// The list grows once the channels are chosen.
+	for i := 0; i < len(Questions(a.Chosen())); i++ {
+		if err := a.settle(Questions(a.Chosen())[i], lines, out); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (q Question) ask(lines *bufio.Scanner, out io.Writer) error {
-	hint := ""
-	if *q.Answer = ""; q.fallback != nil {
-		*q.Answer = q.fallback()
+// settle asks a question until it has a good answer. With nil lines, a bad one is an error.
+func (a Answers) settle(q builtin.Question, lines *bufio.Scanner, out io.Writer) error {
+	a[q.Flag] = strings.TrimSpace(a[q.Flag])
+	for {
+		if a[q.Flag] == "" {
+			if err := a.ask(q, lines, out); err != nil {
+				return err
+			}
+		}
+		err := a.check(q)
+		if err == nil {
+			return nil
+		}
+		if lines == nil {
+			return fmt.Errorf("--%s: %w", q.Flag, err)
+		}
+		fmt.Fprintf(out, "  %v\n", err)
+		a[q.Flag] = ""
+	}
+}
+
+func (a Answers) ask(q builtin.Question, lines *bufio.Scanner, out io.Writer) error {
+	if q.Default != nil {
+		a[q.Flag] = q.Default(builtin.Answers(a))
 	}
 	if lines == nil {
 		return nil
 	}
-	if *q.Answer != "" {
-		hint = " [" + *q.Answer + "]"
-	} else if q.required == nil || !q.required() {
-		hint = " [skip]"
+	hint := ""
+	if a[q.Flag] != "" || !q.Required {
+		hint = " [" + cmp.Or(a[q.Flag], "skip") + "]"
 	}
 	fmt.Fprintf(out, "%s%s: ", q.Text, hint)
 	if !lines.Scan() {
 		return errors.New("the input ended before the last answer, so nothing was written; pass --yes to take the defaults")
 	}
-	if typed := strings.TrimSpace(lines.Text()); typed != "" {
-		*q.Answer = typed
-	}
+	a[q.Flag] = cmp.Or(strings.TrimSpace(lines.Text()), a[q.Flag])
 	return nil
 }
 
-func (a *Answers) judge(q Question) error {
-	if *q.Answer == "" && q.required != nil && q.required() {
+func (a Answers) check(q builtin.Question) error {
+	if a[q.Flag] == "" && q.Required {
 		return errors.New("this needs an answer")
 	}
-	for _, channel := range a.channels() {
-		if q.Answer == &a.Channels && !slices.Contains([]string{"slack", "email", "sms"}, channel) {
-			return fmt.Errorf("%q is not a channel; choose from slack, email and sms", channel)
+	for _, name := range a.channelWords() {
+		if q.Flag == "channels" && !slices.Contains(append(builtin.Names(), "and", "none"), name) {
+			return fmt.Errorf("%q is not a channel; choose from %s", name, channelNames)
 		}
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/gateway/gateway/channels/slack"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/server/builtin"
 )
 
 const configFile = "gateway.yaml"
@@ -32,6 +32,7 @@ var templateFiles embed.FS
 var templateFuncs = template.FuncMap{
 	// quote keeps an answer text in gateway.yaml, and literal does so in the prompt, which is itself a template.
 	"quote":   func(text string) string { return strconv.Quote(strings.ReplaceAll(text, "${", "$${")) },
+	"token":   rand.Text,
 	"literal": strings.NewReplacer("{{", `{{"{{"}}`).Replace,
 }
 
@@ -68,7 +69,8 @@ func Write(dir string, a Answers) ([]File, error) {
 	}
 	for i, file := range files {
 		err := create(filepath.Join(dir, file.Name), file)
-		if files[i].Kept = errors.Is(err, fs.ErrExist); err != nil && !files[i].Kept {
+		files[i].Kept = errors.Is(err, fs.ErrExist)
+		if err != nil && !files[i].Kept {
 			return nil, err
 		}
 	}
@@ -93,22 +95,33 @@ func render(a Answers) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := struct {
-		*Answers
-		AdminToken string
-	}{&a, rand.Text()}
 	files := []File{{Name: "gateway.schema.json", text: Schema, mode: 0o644}}
-	if a.Has("slack") {
-		files = append(files, File{Name: "slack-manifest.json", text: slack.Manifest(a.Name, a.PublicURL), mode: 0o644})
+	for _, kind := range a.Chosen() {
+		if kind.Setup.File != nil {
+			name, text := kind.Setup.File(builtin.Answers(a))
+			files = append(files, File{Name: name, text: text, mode: 0o644})
+		}
 	}
 	for _, file := range []File{{Name: ".gitignore"}, {Name: ".env", mode: 0o600}, {Name: "prompt.md"}, {Name: configFile}} {
 		var text bytes.Buffer
-		if err := templates.ExecuteTemplate(&text, strings.TrimPrefix(file.Name, ".")+".tmpl", data); err != nil {
+		if err := templates.ExecuteTemplate(&text, strings.TrimPrefix(file.Name, ".")+".tmpl", a); err != nil {
 			return nil, err
 		}
 		files = append(files, File{Name: file.Name, text: text.Bytes(), mode: cmp.Or(file.mode, 0o644)})
 	}
 	return files, validate(files[len(files)-1].text)
+}
+
+// Channels returns what each chosen channel's template of that name writes.
+func (a Answers) Channels(name string) (string, error) {
+	var text strings.Builder
+	for _, kind := range a.Chosen() {
+		templates := template.Must(template.New("").Funcs(templateFuncs).Parse(kind.Setup.Templates))
+		if err := templates.ExecuteTemplate(&text, name, a); err != nil {
+			return "", err
+		}
+	}
+	return text.String(), nil
 }
 
 // validate loads a configuration whose secrets and prompt file don't exist yet.

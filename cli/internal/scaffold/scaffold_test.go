@@ -3,6 +3,7 @@ package scaffold
 import (
 	"encoding/json"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -55,20 +56,21 @@ func TestEveryChoiceLoadsAndFitsTheSchema(t *testing.T) {
 	resolved, err := schema.Resolve(nil)
 	must(t, err)
 	for _, a := range []Answers{
-		{Channels: "slack"},
-		{Channels: "none", BaseURL: "http://127.0.0.1:1/v1", Model: "local"},
-		{Channels: "email", EmailAddress: "agent@example.com", YourEmail: "me@example.com"},
-		{Channels: "Slack, email and SMS", PublicURL: "https://g.example.com", EmailAddress: "a@example.com", SMSFrom: "+1 415 555 0100"},
+		{"channels": "slack"},
+		{"channels": "none", "base-url": "http://127.0.0.1:1/v1", "model": "local"},
+		{"channels": "email", "email-address": "agent@example.com", "your-email": "me@example.com"},
+		{"channels": "Slack, email and SMS", "public-url": "https://g.example.com", "email-address": "a@example.com", "sms-from": "+1 415 555 0100"},
 	} {
-		t.Run(a.Channels, func(t *testing.T) {
+		t.Run(a["channels"], func(t *testing.T) {
 			dir := write(t, a)
+			has := func(name string) bool { return strings.Contains(strings.ToLower(a["channels"]), name) }
 			on := load(t, dir).Channels
-			if (on.Slack != nil) != a.Has("slack") || (on.Email != nil) != a.Has("email") || (on.SMS != nil) != a.Has("sms") {
+			if (on.Slack != nil) != has("slack") || (on.Email != nil) != has("email") || (on.SMS != nil) != has("sms") {
 				t.Errorf("got channels %+v", on)
 			}
 			if on.Slack != nil {
 				socket := strings.Contains(read(t, dir, "slack-manifest.json"), `"socket_mode_enabled": true`)
-				if socket != (a.PublicURL == "") || socket != (on.Slack.AppToken != "") {
+				if socket != (a["public-url"] == "") || socket != (on.Slack.AppToken != "") {
 					t.Error("the manifest and the configuration disagree about Socket Mode")
 				}
 			}
@@ -92,7 +94,7 @@ func TestTheCommentedExampleWorks(t *testing.T) {
 
 func TestAnswersStayText(t *testing.T) {
 	const name = `Zoë: "${HOME}" {{.X}} \ # y`
-	c := load(t, write(t, Answers{Name: name, Channels: "email", EmailAddress: "a@example.com", YourName: name, YourEmail: "z@example.com"}))
+	c := load(t, write(t, Answers{"name": name, "channels": "email", "email-address": "a@example.com", "your-name": name, "your-email": "z@example.com"}))
 	if c.Channels.Email.Name != name || c.People["zoë"].Name != name || !strings.Contains(c.Agents["assistant"].Prompt, `{{"{{"}}.X}}`) {
 		t.Errorf("got %q, %+v and %q", c.Channels.Email.Name, c.People, c.Agents["assistant"].Prompt)
 	}
@@ -111,7 +113,7 @@ func TestDotenvIsPrivateAndItsTokenNew(t *testing.T) {
 }
 
 func TestNothingIsOverwritten(t *testing.T) {
-	var a Answers
+	a := Answers{}
 	must(t, a.Complete(nil, io.Discard))
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, ".env"), []byte("MINE=1"), 0o600))
@@ -132,10 +134,10 @@ func TestNothingIsOverwritten(t *testing.T) {
 
 func TestBadAnswersWriteNothing(t *testing.T) {
 	for want, a := range map[string]Answers{
-		`--channels: "fax"`:  {Channels: "fax"},
-		"--public-url: this": {Channels: "sms"},
-		"--model: this":      {BaseURL: "http://127.0.0.1:1"},
-		"Copy member ID":     {YourSlack: "@me"},
+		`--channels: "fax"`:  {"channels": "fax"},
+		"--public-url: this": {"channels": "sms"},
+		"--model: this":      {"base-url": "http://127.0.0.1:1"},
+		"Copy member ID":     {"your-slack": "@me"},
 	} {
 		dir := t.TempDir()
 		err := a.Complete(nil, io.Discard)
@@ -149,17 +151,18 @@ func TestBadAnswersWriteNothing(t *testing.T) {
 }
 
 func TestQuestions(t *testing.T) {
-	a, out := Answers{Name: "From a flag"}, &strings.Builder{}
+	a, out := Answers{"name": "From a flag"}, &strings.Builder{}
 	typed := []string{"fax", "email", "", "", "", "", " bot@example.com ", "", "relay.example.com", "Ana", "ana@example.com"}
 	must(t, a.Complete(strings.NewReader(strings.Join(typed, "\r\n")), out))
 	want := Answers{
-		Name: "From a flag", Channels: "email", BaseURL: openAI, Model: openAIModel, EmailAddress: "bot@example.com",
-		IMAP: "imap.example.com:993", SMTP: "relay.example.com", YourName: "Ana", YourEmail: "ana@example.com",
+		"name": "From a flag", "channels": "email", "base-url": openAI, "model": openAIModel, "email-address": "bot@example.com",
+		"imap": "imap.example.com:993", "smtp": "relay.example.com", "your-name": "Ana", "your-email": "ana@example.com",
 	}
-	if a != want {
+	maps.DeleteFunc(a, func(_, answer string) bool { return answer == "" })
+	if !maps.Equal(a, want) {
 		t.Errorf("got %+v after\n%s", a, out)
 	}
-	if err := new(Answers).Complete(strings.NewReader("Name\n"), out); err == nil {
+	if err := (Answers{}).Complete(strings.NewReader("Name\n"), out); err == nil {
 		t.Error("input that ends early was taken for defaults")
 	}
 }

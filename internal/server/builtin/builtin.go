@@ -1,28 +1,78 @@
-// Package builtin lists the kinds of channel that come with the gateway.
+// Package builtin lists the kinds of channel that come with the gateway. Other code loops over the list, or asks for a
+// trait, and names none of them.
 package builtin
 
 import (
+	"context"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gateway/gateway/channels"
-	"github.com/gateway/gateway/channels/email"
-	"github.com/gateway/gateway/channels/slack"
-	"github.com/gateway/gateway/channels/sms"
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/thread"
+	"github.com/gateway/gateway/internal/diagnosis"
+	"github.com/gateway/gateway/store"
 )
 
-// Names lists the built-in kinds, in the order in which people are tried on them.
-func Names() []string { return []string{thread.ChannelSlack, thread.ChannelEmail, thread.ChannelSMS} }
+// Kinds is the list. Each has a section of the same name in package config.
+var Kinds = []Kind{slackKind, emailKind, smsKind}
 
-// Configured lists the built-in kinds that a configuration turns on.
-func Configured(cfg *config.Config) []string {
-	var names []string
-	factories := Factories(cfg)
-	for _, name := range Names() {
-		if factories[name] != nil {
-			names = append(names, name)
+// Kind describes one kind of channel, apart from any account of it.
+type Kind struct {
+	// Section has its name, and how its settings and addresses are written.
+	*config.Section
+	Traits channels.Traits
+	Setup  Setup
+
+	// accounts returns those that a configuration has.
+	accounts func(*config.Config) []Account
+	// readable undoes the escapes in queued text. It is nil where there are none.
+	readable func(queued string) string
+	// peerPrefix may stand before a person's address in a conversation's peer.
+	peerPrefix string
+	// cursorKey, if set, names the adapter's value that holds the Unix time from which it reads its provider's log again.
+	cursorKey string
+}
+
+// Account is one configured use of a kind, such as a Slack app or a mailbox.
+type Account struct {
+	// Name is the channel's name in threads and in routing.
+	Name    string
+	Factory channels.Factory
+	// Diagnose makes doctor's checks. It sends no message.
+	Diagnose func(context.Context) []diagnosis.Finding
+}
+
+// find returns the zero Kind for a channel that is not built in.
+func find(name string) Kind {
+	for _, kind := range Kinds {
+		if kind.Name == name {
+			return kind
 		}
+	}
+	return Kind{}
+}
+
+// Names lists the built-in kinds.
+func Names() (names []string) {
+	for _, kind := range Kinds {
+		names = append(names, kind.Name)
+	}
+	return names
+}
+
+// Accounts lists those of every kind that a configuration has.
+func Accounts(cfg *config.Config) (all []Account) {
+	for _, kind := range Kinds {
+		all = append(all, kind.accounts(cfg)...)
+	}
+	return all
+}
+
+// Configured lists the built-in channels that a configuration turns on.
+func Configured(cfg *config.Config) (names []string) {
+	for _, account := range Accounts(cfg) {
+		names = append(names, account.Name)
 	}
 	return names
 }
@@ -30,35 +80,46 @@ func Configured(cfg *config.Config) []string {
 // Factories returns the maker of each configured channel's adapter, by the channel's name.
 func Factories(cfg *config.Config) map[string]channels.Factory {
 	all := map[string]channels.Factory{}
-	if c := cfg.Channels.Slack; c != nil {
-		all[thread.ChannelSlack] = slack.New(*c)
-	}
-	if c := cfg.Channels.Email; c != nil {
-		all[thread.ChannelEmail] = email.New(*c)
-	}
-	if c := cfg.Channels.SMS; c != nil {
-		all[thread.ChannelSMS] = sms.New(*c, cfg.PublicURL)
+	for _, account := range Accounts(cfg) {
+		all[account.Name] = account.Factory
 	}
 	return all
 }
 
 // Traits returns what a built-in kind can do, whether or not it is configured.
-func Traits(name string) channels.Traits {
-	switch name {
-	case thread.ChannelSlack:
-		return channels.Traits{Buttons: true, Rooms: true}
-	case thread.ChannelEmail:
-		return channels.Traits{Topics: true, Batch: true, Signatures: true}
-	}
-	return channels.Traits{}
-}
-
-var slackEntities = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
+func Traits(name string) channels.Traits { return find(name).Traits }
 
 // Readable returns the text of a queued message, which is in its channel's own format, as its readers see it.
 func Readable(channel, queued string) string {
-	if channel == thread.ChannelSlack {
-		return slackEntities.Replace(queued)
+	if kind := find(channel); kind.readable != nil {
+		return kind.readable(queued)
 	}
 	return queued
+}
+
+// Address returns the person's address in a conversation's peer, such as the number in whatsapp:+14155550123.
+func Address(peer string) string {
+	for _, kind := range Kinds {
+		peer = strings.TrimPrefix(peer, kind.peerPrefix)
+	}
+	return peer
+}
+
+// RefetchedFrom returns, for each channel that catches up from its provider's log, the time from which it may yet store
+// a message that no thread has.
+func RefetchedFrom(ctx context.Context, threads *store.Store) (map[string]time.Time, error) {
+	since := map[string]time.Time{}
+	for _, kind := range Kinds {
+		if kind.cursorKey == "" {
+			continue
+		}
+		cursor, err := threads.Get(ctx, kind.Name+":"+kind.cursorKey)
+		if err != nil {
+			return nil, err
+		}
+		if seconds, err := strconv.ParseInt(string(cursor), 10, 64); err == nil {
+			since[kind.Name] = time.Unix(seconds, 0)
+		}
+	}
+	return since, nil
 }

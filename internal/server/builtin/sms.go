@@ -1,0 +1,36 @@
+package builtin
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/gateway/gateway/channels/sms"
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/diagnosis"
+	"github.com/gateway/gateway/thread"
+)
+
+//go:embed sms.tmpl
+var smsTemplates string
+
+var smsKind = Kind{
+	Section: config.SectionOf(thread.ChannelSMS),
+	Traits:  sms.Traits,
+	accounts: func(cfg *config.Config) []Account {
+		c := cfg.Channels.SMS
+		if c == nil {
+			return nil
+		}
+		diagnose := func(ctx context.Context) []diagnosis.Finding { return sms.Diagnose(ctx, *c, cfg.PublicURL) }
+		return []Account{{Name: thread.ChannelSMS, Factory: sms.New(*c, cfg.PublicURL), Diagnose: diagnose}}
+	},
+	peerPrefix: sms.WhatsApp,
+	cursorKey:  sms.CursorKey,
+	Setup: Setup{
+		Questions:      []Question{{Flag: "sms-from", Text: "The agent's Twilio number", Required: true}},
+		YourAddress:    "Your phone number, to be admitted",
+		NeedsPublicURL: true,
+		Templates:      smsTemplates,
+		NextStep:       "In Twilio's console, point the number's webhook at the public URL's /twilio/sms.",
+	},
+}
