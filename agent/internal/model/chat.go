@@ -20,6 +20,9 @@ const (
 	inThinkTags = "think"
 )
 
+// usualBodyBytes holds a short conversation with its tools.
+const usualBodyBytes = 8 << 10
+
 // noSignature is Gemini's stand-in for the thought signature of a call that it didn't make, such as a prefetch.
 var noSignature = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 
@@ -40,46 +43,65 @@ type chatCall struct {
 	Extra json.RawMessage `json:"extra_content,omitempty"`
 }
 
-func (e *endpoint) chat(ctx context.Context, x *exchange, r Request) (*thread.ModelResponse, error) {
-	request := openai.ChatCompletionRequest{Model: e.Name, ReasoningEffort: e.ReasoningEffort}
-	if e.MaxTokensField == "max_tokens" {
-		request.MaxTokens = e.MaxOutputTokens //nolint:staticcheck // some local servers know no other field
-	} else {
-		request.MaxCompletionTokens = e.MaxOutputTokens
-	}
-	if e.Temperature != nil {
-		request.Temperature = float32(*e.Temperature)
-	}
-	body, err := e.chatBody(request, r.Messages)
-	if err != nil {
-		return nil, err
-	}
-	x.body = withTools(body, r.Tools)
-	if len(r.Tools) > 0 {
-		request.Tools = []openai.Tool{{Type: openai.ToolTypeFunction}} // the library knows which models refuse any
-	}
-	completion, err := e.library(x).CreateChatCompletion(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	return e.readChat(completion, x.response)
+// chatTool is openai.Tool without its MarshalJSON, which scans each schema three times.
+type chatTool struct {
+	Type     openai.ToolType           `json:"type"`
+	Function openai.FunctionDefinition `json:"function"`
 }
 
-// chatBody also keeps a temperature of 0, which the library leaves out.
-func (e *endpoint) chatBody(request openai.ChatCompletionRequest, all []Message) ([]byte, error) {
-	messages := make([]any, len(all))
-	for i, m := range all {
+// chatRequest takes its settings from go-openai's request, and replaces the fields that lose something there.
+type chatRequest struct {
+	openai.ChatCompletionRequest
+	// The library leaves out a temperature of 0.
+	Temperature *float64 `json:"temperature,omitempty"`
+	// Each is a *chatMessage, or the library's message for one with images.
+	Messages []any      `json:"messages"`
+	Tools    []chatTool `json:"tools,omitempty"`
+}
+
+// chat posts the request itself, since go-openai's client takes only its own request, which has no place for the
+// reasoning and signatures that providers need back. The library checks the settings, and reads the answer.
+func (e *endpoint) chat(ctx context.Context, x *exchange, r Request) (*thread.ModelResponse, error) {
+	settings := e.chatSettings(r)
+	if err := openai.NewReasoningValidator().Validate(settings); err != nil {
+		return nil, err
+	}
+	request := chatRequest{ChatCompletionRequest: settings, Temperature: e.Temperature, Messages: make([]any, len(r.Messages))}
+	for i, m := range r.Messages {
 		if e.Images && len(m.Images) > 0 {
-			messages[i] = withImages(m)
+			request.Messages[i] = withImages(m)
 		} else {
-			messages[i] = e.chatMessage(m)
+			request.Messages[i] = e.chatMessage(m)
 		}
 	}
-	return json.Marshal(struct {
-		openai.ChatCompletionRequest
-		Temperature *float64 `json:"temperature,omitempty"`
-		Messages    []any    `json:"messages"`
-	}{request, e.Temperature, messages})
+	for _, tool := range r.Tools {
+		request.Tools = append(request.Tools, chatTool{openai.ToolTypeFunction, tool.definition()})
+	}
+	// Schemas and providers' data are valid JSON already. encoding/json would scan them again, which adds half to
+	// the work of BenchmarkComplete.
+	body, err := fastjson.Append(make([]byte, 0, usualBodyBytes), request, fastjson.EscapeHTML|fastjson.TrustRawMessage)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.post(ctx, x, "/chat/completions", body); err != nil {
+		return nil, err
+	}
+	return e.readChat(x.response)
+}
+
+func (e *endpoint) chatSettings(r Request) openai.ChatCompletionRequest {
+	settings := openai.ChatCompletionRequest{Model: e.Name, ReasoningEffort: e.ReasoningEffort}
+	if e.MaxTokensField == "max_tokens" {
+		settings.MaxTokens = e.MaxOutputTokens //nolint:staticcheck // some local servers know no other field
+	} else {
+		settings.MaxCompletionTokens = e.MaxOutputTokens
+	}
+	if e.Temperature != nil {
+		settings.Temperature = float32(*e.Temperature)
+	}
+	// Some models refuse any tool on this API, and the library's check knows which.
+	settings.Tools = make([]openai.Tool, len(r.Tools))
+	return settings
 }
 
 func (e *endpoint) chatMessage(m Message) *chatMessage {
@@ -125,28 +147,11 @@ func withImages(m Message) openai.ChatCompletionMessage {
 
 func (e *endpoint) family(name string) bool { return strings.Contains(strings.ToLower(e.Name), name) }
 
-// withTools adds tools to an encoded request. Their schemas are JSON already, and the library would scan each three times,
-// which was a tenth of a turn's CPU.
-func withTools(body []byte, tools []Tool) []byte {
-	if len(tools) == 0 {
-		return body
+func (e *endpoint) readChat(raw []byte) (*thread.ModelResponse, error) {
+	var completion openai.ChatCompletionResponse
+	if err := json.NewDecoder(bytes.NewReader(raw)).Decode(&completion); err != nil {
+		return nil, err
 	}
-	size := len(body)
-	for _, tool := range tools {
-		size += len(tool.Name) + len(tool.Description) + len(tool.schema()) + 100
-	}
-	out := append(append(make([]byte, 0, size), body[:len(body)-1]...), `,"tools":[`...)
-	for _, tool := range tools {
-		out = fastjson.AppendEscape(append(out, `{"type":"function","function":{"name":`...), tool.Name, fastjson.EscapeHTML)
-		if tool.Description != "" {
-			out = fastjson.AppendEscape(append(out, `,"description":`...), tool.Description, fastjson.EscapeHTML)
-		}
-		out = append(append(append(out, `,"parameters":`...), tool.schema()...), `}},`...)
-	}
-	return append(out[:len(out)-1], `]}`...)
-}
-
-func (e *endpoint) readChat(completion openai.ChatCompletionResponse, raw []byte) (*thread.ModelResponse, error) {
 	// Routers report a provider's failure with status 200.
 	if len(completion.Choices) == 0 || completion.Choices[0].FinishReason == "error" {
 		return nil, errNoAnswer
@@ -168,11 +173,14 @@ func (e *endpoint) readChat(completion openai.ChatCompletionResponse, raw []byte
 
 	reasoning, data := readExtras(raw)
 	if response.Reasoning == "" && reasoning != "" {
-		response.Reasoning, data.ReasoningIn = reasoning, inReasoning
+		response.Reasoning = reasoning
+		data.ReasoningIn = inReasoning
 	}
-	var thought string
-	if thought, response.Text = splitThinking(response.Text); response.Reasoning == "" && thought != "" {
-		response.Reasoning, data.ReasoningIn = thought, inThinkTags
+	thought, answer := splitThinking(response.Text)
+	response.Text = answer
+	if response.Reasoning == "" && thought != "" {
+		response.Reasoning = thought
+		data.ReasoningIn = inThinkTags
 	}
 	if data.ReasoningIn == "" && data.ReasoningDetails == nil && data.Extra == nil && data.CallExtras == nil {
 		return response, nil
@@ -241,7 +249,8 @@ func splitThinking(text string) (thought, answer string) {
 	var thoughts []string
 	for strings.HasPrefix(answer, opening) {
 		before, after, _ := strings.Cut(answer[len(opening):], closing)
-		thoughts, answer = append(thoughts, before), strings.TrimSpace(after)
+		thoughts = append(thoughts, before)
+		answer = strings.TrimSpace(after)
 	}
 	return strings.TrimSpace(strings.Join(thoughts, "\n")), answer
 }

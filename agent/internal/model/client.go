@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gateway/gateway/config"
@@ -38,6 +39,7 @@ func New(models map[string]config.Model, transport http.RoundTripper) *Client {
 	}
 	c := &Client{endpoints: make(map[string]*endpoint, len(models))}
 	for name, m := range models {
+		m.BaseURL = strings.TrimRight(m.BaseURL, "/")
 		e := &endpoint{Model: m, name: name, http: httpClient}
 		if m.MaxConcurrent > 0 {
 			e.slots = make(chan struct{}, m.MaxConcurrent)
@@ -60,8 +62,9 @@ func (c *Client) Complete(ctx context.Context, name string, r Request) (*thread.
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		failure = failure.then(err)
 		// A request that is too long is better shortened than passed on, or it would be too long for ever.
-		if failure = failure.then(err); err.Kind == Overflow {
+		if err.Kind == Overflow {
 			break
 		}
 		tried = append(tried, e)
@@ -86,7 +89,7 @@ func (c *Client) Body(name string, r Request) ([]byte, error) {
 }
 
 func unconfigured(name string) *Error {
-	return &Error{Kind: Rejected, Cause: CauseRequest, Model: name, Message: fmt.Sprintf("model %q is not configured", name)}
+	return &Error{Kind: Rejected, Cause: CauseRequest, Message: fmt.Sprintf("model %q is not configured", name)}
 }
 
 func (e *endpoint) complete(ctx context.Context, r Request) (*thread.ModelResponse, *Error) {
@@ -109,7 +112,8 @@ func (e *endpoint) complete(ctx context.Context, r Request) (*thread.ModelRespon
 	if err != nil {
 		return nil, err
 	}
-	response.Model, response.Millis = e.name, time.Since(start).Milliseconds()
+	response.Model = e.name
+	response.Millis = time.Since(start).Milliseconds()
 	e.account(r, response)
 	return response, nil
 }
@@ -139,7 +143,9 @@ func withoutOpaque(r Request) (bare Request, changed bool) {
 	r.Messages = slices.Clone(r.Messages)
 	for i, m := range r.Messages {
 		if len(m.Opaque) > 0 {
-			r.Messages[i].Opaque, r.Messages[i].Reasoning, changed = nil, "", true
+			r.Messages[i].Opaque = nil
+			r.Messages[i].Reasoning = ""
+			changed = true
 		}
 	}
 	return r, changed

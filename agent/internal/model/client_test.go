@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/thread"
@@ -120,18 +121,11 @@ func TestFailures(t *testing.T) {
 				s := serve(t, test.answer)
 				s.API = api
 				e := failure(t, only(s.Model), hello)
-				if e.Kind != test.kind || e.Cause != test.cause || e.After != test.after || len(e.Error()) > 400 || strings.Contains(e.Error(), "leak") {
+				if e.Kind != test.kind || e.Cause != test.cause || e.After != test.after || utf8.RuneCountInString(e.Error()) > 350 || strings.Contains(e.Error(), "leak") {
 					t.Errorf("api %q: %#v", api, e)
 				}
 			}
 		})
-	}
-}
-
-func TestRetryAfterAsDate(t *testing.T) {
-	now := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
-	if got := retryAfter(http.Header{"Retry-After": {now.Add(time.Minute).Format(http.TimeFormat)}}, now); got != time.Minute {
-		t.Errorf("got %v", got)
 	}
 }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,8 +24,7 @@ func Diagnose(ctx context.Context, name string, m config.Model) []diagnosis.Find
 	answers := diagnosis.Finding{Check: fmt.Sprintf("Model %s answers", name)}
 	response, err := e.complete(ctx, request)
 	if err != nil {
-		answers.Problem, answers.Fix, answers.Warning = err.Message, e.fix(err), err.Cause == CauseRateLimit
-		return []diagnosis.Finding{answers}
+		return []diagnosis.Finding{e.failed(answers.Check, "", err)}
 	}
 
 	calls := diagnosis.Finding{Check: fmt.Sprintf("Model %s calls tools", name)}
@@ -34,25 +34,25 @@ func Diagnose(ctx context.Context, name string, m config.Model) []diagnosis.Find
 		calls.Problem = "the response ran out of output tokens"
 		calls.Fix = fmt.Sprintf("Raise models.%s.max_output_tokens, or lower its reasoning_effort.", name)
 	case !slices.ContainsFunc(response.Intents, pinged):
-		calls.Problem, calls.Fix, calls.Warning = "it was asked to call a tool and didn't", toolsFix, true
+		calls = diagnosis.Finding{Check: calls.Check, Problem: "it was asked to call a tool and didn't", Fix: toolsFix, Warning: true}
 	default:
 		request.Messages = append(request.Messages, pong(response)...)
 		if _, err := e.complete(ctx, request); err != nil {
-			calls.Problem, calls.Fix = "it didn't take the tool's result: "+err.Message, e.fix(err)
-			calls.Warning = err.Cause == CauseRateLimit
+			calls = e.failed(calls.Check, "it didn't take the tool's result: ", err)
 		}
 	}
 	return []diagnosis.Finding{answers, calls}
+}
+
+func (e *endpoint) failed(check, lead string, err *Error) diagnosis.Finding {
+	return diagnosis.Finding{Check: check, Problem: lead + err.Message, Fix: e.fix(err), Warning: err.Cause == CauseRateLimit}
 }
 
 // pong returns a response as a message, and a result for each of its calls.
 func pong(response *thread.ModelResponse) []Message {
 	messages := []Message{{Role: RoleAssistant, Text: response.Text, Reasoning: response.Reasoning, Opaque: response.Opaque, Model: response.Model}}
 	for i, intent := range response.Intents {
-		id := intent.ProviderID
-		if id == "" {
-			id = fmt.Sprint("call_", i)
-		}
+		id := cmp.Or(intent.ProviderID, fmt.Sprint("call_", i))
 		messages[0].Calls = append(messages[0].Calls, Call{ID: id, Name: intent.Name, Arguments: intent.Arguments})
 		messages = append(messages, Message{Role: RoleTool, CallID: id, Text: "pong"})
 	}

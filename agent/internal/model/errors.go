@@ -9,11 +9,15 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/remote"
+	"github.com/gateway/gateway/internal/secrets"
 )
 
 // Kind says what to do about a failed call.
@@ -49,11 +53,7 @@ type Error struct {
 	Kind  Kind
 	Cause Cause
 	// After is how long the server asked us to wait, if it did.
-	After time.Duration
-	// Model is the configured name of the model that failed.
-	Model string
-	// Status is the HTTP status, if a response came.
-	Status  int
+	After   time.Duration
 	Message string
 }
 
@@ -85,34 +85,51 @@ var (
 	staleSigns = []string{"encrypted_content", "encrypted content", "thought signature", "thought_signature"}
 )
 
+// kind says what to do about a cause.
+func (c Cause) kind() Kind {
+	switch c {
+	case CauseNetwork, CauseTimeout, CauseServer, CauseResponse, CauseRateLimit:
+		return Outage
+	case CauseTooLong:
+		return Overflow
+	}
+	return Rejected
+}
+
+// maxDetail is how many characters of a server's words an Error quotes.
+const maxDetail = 300
+
 // classify turns whatever went wrong in an exchange into an Error.
 func (e *endpoint) classify(x *exchange, err error) *Error {
-	failure := &Error{Model: e.name, Status: x.status}
-	var detail string
 	// A URL error's own text names the URL, which can hold a key.
-	if urlError := (*url.Error)(nil); errors.As(err, &urlError) {
+	if urlError, ok := errors.AsType[*url.Error](err); ok {
 		err = urlError.Err
 	}
+	cause, detail := x.explain(err)
+	detail = strings.ToValidUTF8(display.Line(newScrubber(e.Model).Hide(detail), maxDetail), "")
+	return &Error{
+		Kind: cause.kind(), Cause: cause, After: remote.RetryAfter(x.header, time.Now()),
+		Message: fmt.Sprintf("model %s: %s: %s", e.name, strings.ReplaceAll(string(cause), "_", " "), detail),
+	}
+}
+
+func (x *exchange) explain(err error) (cause Cause, detail string) {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		failure.Kind, failure.Cause, detail = Outage, CauseTimeout, "no answer in time"
+		return CauseTimeout, "no answer in time"
 	case !x.asked:
-		failure.Kind, failure.Cause, detail = Rejected, CauseRequest, err.Error()
+		return CauseRequest, err.Error()
 	case errors.Is(err, errTooLarge):
-		failure.Kind, failure.Cause, detail = Outage, CauseResponse, err.Error()
+		return CauseResponse, err.Error()
 	case x.status == 0:
-		failure.Kind, failure.Cause, detail = Outage, CauseNetwork, err.Error()
-	default:
-		problem := readProblem(x.response)
-		failure.Kind, failure.Cause = problem.judge(x.status)
-		failure.After = retryAfter(x.header, time.Now())
-		if detail = problem.Message; detail == "" && x.status < http.StatusMultipleChoices {
-			detail = "not an answer of this API: " + err.Error()
-		}
-		detail = fmt.Sprintf("HTTP %d: %s", x.status, cmp.Or(detail, http.StatusText(x.status)))
+		return CauseNetwork, err.Error()
 	}
-	failure.Message = fmt.Sprintf("model %s: %s: %s", e.name, strings.ReplaceAll(string(failure.Cause), "_", " "), e.scrub(detail))
-	return failure
+	problem := readProblem(x.response)
+	detail = problem.Message
+	if detail == "" && x.status < http.StatusMultipleChoices {
+		detail = "not an answer of this API: " + err.Error()
+	}
+	return problem.judge(x.status), fmt.Sprintf("HTTP %d: %s", x.status, cmp.Or(detail, http.StatusText(x.status)))
 }
 
 // problem is the error in a response's body.
@@ -150,7 +167,7 @@ func readProblem(body []byte) problem {
 	return p
 }
 
-func (p problem) judge(status int) (Kind, Cause) {
+func (p problem) judge(status int) Cause {
 	text := strings.ToLower(p.Message + " " + p.Type + " " + string(p.Code))
 	says := func(signs []string) bool {
 		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
@@ -160,63 +177,40 @@ func (p problem) judge(status int) (Kind, Cause) {
 	}
 	switch {
 	case status == http.StatusPaymentRequired, says(quotaSigns):
-		return Rejected, CauseQuota
+		return CauseQuota
 	case status == http.StatusTooManyRequests && strings.Contains(text, "request too large"):
-		return Overflow, CauseTooLong // larger than a whole minute's allowance, so waiting never helps
+		return CauseTooLong // larger than a whole minute's allowance, so waiting never helps
 	case status == http.StatusTooManyRequests, strings.Contains(text, "rate_limit_exceeded") && status == http.StatusOK:
-		return Outage, CauseRateLimit
+		return CauseRateLimit
 	case status == http.StatusRequestEntityTooLarge, says(overflowSigns):
-		return Overflow, CauseTooLong
+		return CauseTooLong
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, says(keySigns):
-		return Rejected, CauseCredentials
+		return CauseCredentials
 	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooEarly:
-		return Outage, CauseServer
+		return CauseServer
 	case status < http.StatusMultipleChoices:
-		return Outage, CauseResponse
+		return CauseResponse
 	case status < http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
-		return Rejected, CauseNotFound
+		return CauseNotFound
 	case says(staleSigns):
-		return Rejected, causeStaleOpaque
+		return causeStaleOpaque
 	}
-	return Rejected, CauseRequest
-}
-
-func retryAfter(header http.Header, now time.Time) time.Duration {
-	const longest = 24 * time.Hour
-	span := func(text string, unit time.Duration) time.Duration {
-		if n, err := strconv.ParseFloat(text, 64); err == nil && n > 0 {
-			return time.Duration(min(n*float64(unit), float64(longest)))
-		}
-		return 0
-	}
-	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return min(max(at.Sub(now), 0), longest)
-	}
-	return cmp.Or(span(header.Get("Retry-After-Ms"), time.Millisecond), span(header.Get("Retry-After"), time.Second))
+	return CauseRequest
 }
 
 // keyLike matches keys that a server quotes back, whole or partly masked.
-var keyLike = regexp.MustCompile(`\bsk-[\w*.-]{6,}|\S*\*{4,}\S*|(?i:bearer)\s+\S{8,}`)
+const keyLike = `\bsk-[\w*.-]{6,}|\S*\*{4,}\S*|(?i:bearer)\s+\S{8,}`
 
-// scrub makes a server's words one short line with no credentials in it.
-func (e *endpoint) scrub(text string) string {
-	const longest = 300
-	secrets := []string{string(e.APIKey)}
-	if base, err := url.Parse(e.BaseURL); err == nil {
+// newScrubber hides a model's key, and whatever in its URL may be one.
+func newScrubber(m config.Model) *secrets.Scrubber {
+	values := []string{string(m.APIKey)}
+	if base, err := url.Parse(m.BaseURL); err == nil {
 		password, _ := base.User.Password()
-		secrets = append(secrets, password)
-		for _, values := range base.Query() {
-			secrets = append(secrets, values...)
+		values = append(values, password)
+		for _, parameter := range base.Query() {
+			values = append(values, parameter...)
 		}
 	}
-	for _, secret := range secrets {
-		if len(secret) >= 4 { // a shorter one is a stand-in for a server that needs none
-			text = strings.ReplaceAll(text, secret, "[redacted]")
-		}
-	}
-	text = keyLike.ReplaceAllString(text[:min(len(text), 16*longest)], "[redacted]")
-	if text = strings.Join(strings.Fields(text), " "); len(text) > longest {
-		text = text[:longest] + "…"
-	}
-	return strings.ToValidUTF8(text, "")
+	scrubber, _ := secrets.New(values...).WithPatterns(keyLike) // a constant that compiles
+	return scrubber
 }

@@ -2,14 +2,14 @@ package model
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
-	"net"
 	"net/http"
-	"strings"
-	"time"
 
 	openai "github.com/sashabaranov/go-openai"
+
+	"github.com/gateway/gateway/internal/remote"
 )
 
 const maxResponseBytes = 16 << 20
@@ -20,25 +20,15 @@ var (
 	errNoAnswer = errors.New("the response holds no answer")
 )
 
-// sharedTransport keeps enough idle connections for every call in flight; net/http's default keeps two.
-var sharedTransport = &http.Transport{
-	Proxy:               http.ProxyFromEnvironment,
-	DialContext:         (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
-	ForceAttemptHTTP2:   true,
-	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	TLSHandshakeTimeout: 10 * time.Second,
-	MaxIdleConnsPerHost: 1024,
-	WriteBufferSize:     8 << 10, // a short conversation with its tools, in one write
-	IdleConnTimeout:     90 * time.Second,
-}
+var sharedTransport = remote.NewTransport()
 
-// exchange is go-openai's HTTP client for one call. The library's types drop fields that providers need back,
-// and its errors drop headers, so the exchange can send a fuller body and keeps the raw response.
+// exchange is one request and its response. It keeps the response whole, since go-openai's types drop fields that
+// providers need back, and its errors drop headers.
 type exchange struct {
-	http *http.Client // nil builds the body and sends nothing
-	body []byte       // if set beforehand, it replaces the library's
+	http *http.Client // if nil, the request's body is kept and nothing is sent
+	body []byte
 
-	asked    bool // the library accepted the request
+	asked    bool // the request passed the library's checks
 	status   int
 	header   http.Header
 	response []byte // set once it has all arrived
@@ -46,17 +36,36 @@ type exchange struct {
 
 func (e *endpoint) library(x *exchange) *openai.Client {
 	settings := openai.DefaultConfig(string(e.APIKey))
-	settings.BaseURL, settings.HTTPClient = strings.TrimRight(e.BaseURL, "/"), x
+	settings.BaseURL = e.BaseURL
+	settings.HTTPClient = x
 	return openai.NewClientWithConfig(settings)
+}
+
+// post sends JSON to a path of the API. The response is left in x.
+func (e *endpoint) post(ctx context.Context, x *exchange, path string, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.BaseURL+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json")
+	if e.APIKey != "" {
+		request.Header.Set("Authorization", "Bearer "+string(e.APIKey))
+	}
+	response, err := x.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return errNoAnswer
+	}
+	return nil
 }
 
 // Do implements openai.HTTPDoer.
 func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	x.asked = true
-	if x.body != nil {
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(x.body)), nil }
-		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(x.body)), int64(len(x.body))
-	}
 	if x.http == nil {
 		body, err := io.ReadAll(request.Body)
 		x.body = body
@@ -76,7 +85,9 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	if len(body) > maxResponseBytes {
 		return nil, errTooLarge
 	}
-	x.status, x.header, x.response = response.StatusCode, response.Header, body
+	x.status = response.StatusCode
+	x.header = response.Header
+	x.response = body
 	buffered := *response
 	buffered.Body = io.NopCloser(bytes.NewReader(body))
 	return &buffered, nil

@@ -4,6 +4,8 @@ package model
 import (
 	"encoding/base64"
 	"encoding/json"
+
+	openai "github.com/sashabaranov/go-openai"
 )
 
 // Request is what a model is asked, in a form that suits both APIs.
@@ -72,6 +74,10 @@ func (t Tool) schema() json.RawMessage {
 		return noParameters
 	}
 	return t.Parameters
+}
+
+func (t Tool) definition() openai.FunctionDefinition {
+	return openai.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: t.schema()}
 }
 
 // opaque is the stored form of a response's provider data.

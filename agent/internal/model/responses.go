@@ -31,7 +31,7 @@ func (e *endpoint) respond(ctx context.Context, x *exchange, r Request) (*thread
 		request.Reasoning = &openai.ResponseReasoning{Effort: e.ReasoningEffort}
 	}
 	for _, t := range r.Tools {
-		tool := openai.NewResponseFunctionTool(openai.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: t.schema()})
+		tool := openai.NewResponseFunctionTool(t.definition())
 		tool.Parameters["strict"] = false // this API's default makes every optional argument required
 		request.Tools = append(request.Tools, tool)
 	}
@@ -90,7 +90,8 @@ func replay(stored []json.RawMessage, calls []Call) (items []any, ok bool) {
 		case len(calls) == 0:
 			return nil, false
 		default:
-			items, calls = append(items, callItem(item.ID, calls[0])), calls[1:]
+			items = append(items, callItem(item.ID, calls[0]))
+			calls = calls[1:]
 		}
 	}
 	return items, len(items) > 0 && len(calls) == 0
@@ -107,7 +108,8 @@ func (e *endpoint) readResponse(answer openai.CreateResponseResponse, raw []byte
 	}
 	response := &thread.ModelResponse{CutOff: answer.Status == openai.ResponseStatusIncomplete, Usage: responseUsage(answer.Usage)}
 	var said, commentary, thoughts []string
-	worthKeeping, replayable := false, true
+	worthKeeping := false
+	replayable := true
 	for i, rawItem := range body.Output {
 		var item outputItem
 		if err := json.Unmarshal(rawItem, &item); err != nil {
@@ -116,8 +118,9 @@ func (e *endpoint) readResponse(answer openai.CreateResponseResponse, raw []byte
 		switch item.Type {
 		case "reasoning":
 			thoughts = append(thoughts, item.texts()...)
+			worthKeeping = true
 			// Without its content, the server would look for a stored item and find none.
-			worthKeeping, replayable = true, replayable && (item.EncryptedContent != "" || len(item.Content) > 0)
+			replayable = replayable && (item.EncryptedContent != "" || len(item.Content) > 0)
 		case "message":
 			if item.Phase == "commentary" {
 				commentary = append(commentary, strings.Join(item.texts(), ""))
@@ -127,17 +130,16 @@ func (e *endpoint) readResponse(answer openai.CreateResponseResponse, raw []byte
 			worthKeeping = worthKeeping || item.Phase != ""
 		case "function_call":
 			response.Intents = append(response.Intents, thread.Intent{ProviderID: item.CallID, Name: item.Name, Arguments: item.Arguments})
-			var err error // the intent holds the call, so only its place and id are kept here
-			if body.Output[i], err = json.Marshal(openai.ResponseOutputItem{Type: item.Type, ID: item.ID}); err != nil {
-				return nil, err
-			}
+			// The intent holds the call, so only its place and id are kept here. Strings always encode.
+			body.Output[i], _ = json.Marshal(openai.ResponseOutputItem{Type: item.Type, ID: item.ID})
 		}
 	}
 	if len(said) == 0 {
 		said = commentary
 	}
 	thought, text := splitThinking(strings.Join(said, "\n\n"))
-	response.Text, response.Reasoning = text, cmp.Or(strings.Join(thoughts, "\n\n"), thought)
+	response.Text = text
+	response.Reasoning = cmp.Or(strings.Join(thoughts, "\n\n"), thought)
 	if !worthKeeping || !replayable {
 		return response, nil
 	}
