@@ -41,7 +41,8 @@ func parseAddress(template string, schema *Schema) (address, error) {
 		if plain, err := url.QueryUnescape(name); err == nil {
 			name = plain
 		}
-		a.pairs, a.fixed[fold(name)] = append(a.pairs, escapeLiterals(pair)), true
+		a.pairs = append(a.pairs, escapeLiterals(pair))
+		a.fixed[fold(name)] = true
 	}
 	for _, match := range placeholder.FindAllStringSubmatch(template, -1) {
 		if !schema.declares(match[1]) {

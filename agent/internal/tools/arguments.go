@@ -93,7 +93,8 @@ func decodeObject(decoder *json.Decoder, declared map[string]*jsonschema.Schema)
 			}
 			spellings[fold(key)] = key
 		}
-		if object[key], err = decodeValue(decoder, declared[key]); err != nil {
+		object[key], err = decodeValue(decoder, declared[key])
+		if err != nil {
 			return nil, err
 		}
 	}

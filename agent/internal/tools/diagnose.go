@@ -39,7 +39,7 @@ func Diagnose(ctx context.Context, cfg *config.Config) []diagnosis.Finding {
 }
 
 func diagnoseServer(ctx context.Context, cfg *config.Config, name string) []diagnosis.Finding {
-	s, err := newServer(cfg, name, nil, slog.New(slog.DiscardHandler))
+	s, err := newServer(cfg, name, nil, cfg.Secrets(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return []diagnosis.Finding{{Problem: err.Error(), Fix: "Correct that key."}}
 	}
@@ -61,7 +61,7 @@ func diagnoseServer(ctx context.Context, cfg *config.Config, name string) []diag
 }
 
 func (s *server) failed(err error) []diagnosis.Finding {
-	problem := s.secrets.describe(err)
+	problem := s.hide.describe(err)
 	says := func(status int) bool { return strings.Contains(problem, http.StatusText(status)) } // the SDK keeps only the text
 	var fix string
 	switch {

@@ -31,7 +31,8 @@ func Typed[A, R any](name, description string, run func(context.Context, A) (R, 
 		return Func{}, fmt.Errorf("the arguments of tool %s: %w", name, err)
 	}
 	if len(schema.Types) == 2 && schema.Types[1] == "object" { // a pointer, which is never nil here
-		schema.Type, schema.Types = "object", nil
+		schema.Type = "object"
+		schema.Types = nil
 	}
 	if schema.Type != "object" {
 		return Func{}, fmt.Errorf("the arguments of tool %s must be a struct or a map, not %T", name, *new(A))

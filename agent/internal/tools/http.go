@@ -7,16 +7,15 @@ import (
 	"fmt"
 	"io"
 	"mime"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/remote"
 )
 
 // httpTool makes one request for each call.
@@ -28,21 +27,10 @@ type httpTool struct {
 	client   *http.Client
 }
 
-func newTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		ForceAttemptHTTP2:   true,
-		TLSHandshakeTimeout: 10 * time.Second,
-		MaxIdleConnsPerHost: 32,
-		IdleConnTimeout:     30 * time.Second,
-	}
-}
-
 // newOnceTransport never sends a request twice. net/http replays a GET, or a request with an Idempotency-Key, when a
 // reused connection breaks, and HTTP/2 has retries of its own. A fresh HTTP/1 connection has neither.
 func newOnceTransport() *http.Transport {
-	transport := newTransport()
+	transport := remote.NewTransport()
 	transport.DisableKeepAlives = true
 	transport.Protocols = new(http.Protocols)
 	transport.Protocols.SetHTTP1(true)

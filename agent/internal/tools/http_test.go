@@ -58,8 +58,8 @@ func TestHTTPResponse(t *testing.T) {
 		{status: 200, body: "\uFEFFcaf\xe9", expected: "caf\uFFFD"},
 		{status: 200, contentType: "text/plain; charset=ISO-8859-1", body: "caf\xe9", expected: "café"},
 		{status: 200, contentType: "image/png", body: "\x89PNG\r\n\x1a\n\x00\x00", expected: "[image/png, 10 bytes, not shown]"},
-		{status: 200, body: "application/json s3cret-token", expected: "application/json [hidden]"},
-		{status: 401, body: "bad token\ns3cret-token, key s3cret-key", expected: "HTTP 401 Unauthorized: bad token [hidden], key [hidden]"},
+		{status: 200, body: "application/json s3cret-token", expected: "application/json [redacted]"},
+		{status: 401, body: "bad token\ns3cret-token, key s3cret-key", expected: "HTTP 401 Unauthorized: bad token [redacted], key [redacted]"},
 		{status: 500, body: strings.Repeat("trace ", 9999), expected: "HTTP 500 Internal Server Error: trace"},
 		{status: 504, expected: "HTTP 504", unknown: true},
 	} {

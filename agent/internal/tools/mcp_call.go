@@ -36,9 +36,9 @@ func (s *server) attempt(ctx context.Context, tool string, call Call) (*mcp.Call
 	if err != nil {
 		return nil, err
 	}
-	var way passage
-	way.accepted.Store(link.process != nil)
-	linked, cancel := context.WithCancel(context.WithValue(ctx, passageKey{}, &way))
+	var progress callProgress
+	progress.accepted.Store(link.process != nil)
+	linked, cancel := context.WithCancel(context.WithValue(ctx, callProgressKey{}, &progress))
 	defer cancel()
 	defer context.AfterFunc(link.ctx, cancel)()
 
@@ -54,10 +54,10 @@ func (s *server) attempt(ctx context.Context, tool string, call Call) (*mcp.Call
 	switch {
 	case ctx.Err() != nil:
 		return nil, unsure{ctx.Err()}
-	case way.sessionGone.Load(): // that ends the link, which may abandon the request before its own error is back
+	case progress.sessionGone.Load(): // that ends the link, which may abandon the request before its own error is back
 		link.end(mcp.ErrSessionMissing)
 		return nil, errStaleLink
-	case way.accepted.Load():
+	case progress.accepted.Load():
 		return nil, unsure{fmt.Errorf("the MCP server %s went away during the call: %w", s.name, cmp.Or(context.Cause(link.ctx), err))}
 	case errors.As(err, new(unsure)): // the request was abandoned, and may yet have gone out
 		return nil, unsure{fmt.Errorf("the MCP server %s went away as the call was made", s.name)}
@@ -75,7 +75,8 @@ func resultText(result *mcp.CallToolResult) string {
 	for _, content := range result.Content {
 		switch c := content.(type) {
 		case *mcp.TextContent:
-			parts, hasText = append(parts, c.Text), true
+			parts = append(parts, c.Text)
+			hasText = true
 		case *mcp.ImageContent:
 			parts = append(parts, notShown(cmp.Or(c.MIMEType, "image"), c.Data))
 		case *mcp.AudioContent:

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/remote"
 )
 
 const (
@@ -35,14 +36,15 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	l.ctx, l.end = context.WithCancelCause(ctx)
 	var transport mcp.Transport
 	if s.cfg.URL != "" {
-		l.http = newTransport()
+		l.http = remote.NewTransport()
 		transport = &mcp.StreamableClientTransport{
 			Endpoint: strings.TrimSpace(string(s.cfg.URL)), MaxEventSize: maxMessage,
 			HTTPClient: &http.Client{Transport: mcpTransport{l.http, s.cfg.Headers}, CheckRedirect: followRedirect},
 		}
 	} else {
 		var err error
-		if l.process, err = startProcess(s.cfg, s.secrets, s.log, l.end); err != nil {
+		l.process, err = startProcess(s.cfg, s.hide.errors, s.log, l.end)
+		if err != nil {
 			return nil, l.close(err)
 		}
 		transport = &mcp.IOTransport{Reader: l.process.stdout, Writer: l.process.stdin, MaxLineLength: maxMessage}
@@ -105,15 +107,16 @@ func (l *link) list(patience time.Duration) ([]*mcp.Tool, error) {
 			return nil, fmt.Errorf("listing its tools: %w", err)
 		}
 		tools = append(tools, page.Tools...)
-		if cursor = page.NextCursor; cursor == "" {
+		cursor = page.NextCursor
+		if cursor == "" {
 			return tools, nil
 		}
 	}
 	return nil, fmt.Errorf("its list of tools doesn't end after %d pages", maxPages)
 }
 
-// passage is what became of a call on its way to an HTTP server. The SDK's errors don't tell.
-type passage struct {
+// callProgress is what became of a call on its way to an HTTP server. The SDK's errors don't tell.
+type callProgress struct {
 	posted atomic.Bool
 	// accepted is true while the server may have taken the call.
 	accepted atomic.Bool
@@ -121,8 +124,8 @@ type passage struct {
 	sessionGone atomic.Bool
 }
 
-// passageKey is the context key of a *passage.
-type passageKey struct{}
+// callProgressKey is the context key of a *callProgress.
+type callProgressKey struct{}
 
 // mcpTransport adds the configured headers, and bounds what the SDK would read whole.
 type mcpTransport struct {
@@ -132,10 +135,12 @@ type mcpTransport struct {
 
 func (t mcpTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
-	call, watched := ctx.Value(passageKey{}).(*passage)
+	call, watched := ctx.Value(callProgressKey{}).(*callProgress)
 	var first bool // a later request may be the call's cancellation, whose refusal says nothing about the call
-	if watched = watched && request.Method == http.MethodPost; watched {
-		ctx, first = watchConnection(ctx, &call.accepted), !call.posted.Swap(true)
+	watched = watched && request.Method == http.MethodPost
+	if watched {
+		ctx = watchConnection(ctx, &call.accepted)
+		first = !call.posted.Swap(true)
 	}
 	request = request.Clone(ctx)
 	setHeaders(request, t.headers)

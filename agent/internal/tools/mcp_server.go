@@ -13,23 +13,22 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/remote"
 )
 
-const (
-	firstBackoff = 250 * time.Millisecond
-	maxBackoff   = 30 * time.Second
-	// relistEvery finds a server that has hung, and changes that a server doesn't announce.
-	relistEvery = time.Minute
-)
+// relistEvery finds a server that has hung, and changes that a server doesn't announce.
+const relistEvery = time.Minute
+
+var reconnect = remote.Backoff{First: 250 * time.Millisecond, Longest: 30 * time.Second}
 
 // server keeps one MCP server connected, and holds its tools.
 type server struct {
-	name    string
-	cfg     config.MCPServer
-	names   namer
-	when    *vm.Program
-	secrets secrets
-	log     *slog.Logger
+	name  string
+	cfg   config.MCPServer
+	names namer
+	when  *vm.Program
+	hide  scrubbers
+	log   *slog.Logger
 
 	state  atomic.Pointer[serverState]
 	tried  chan struct{} // closed when the first attempt has ended
@@ -44,7 +43,7 @@ type serverState struct {
 	replaced chan struct{}
 }
 
-func newServer(cfg *config.Config, name string, taken []string, log *slog.Logger) (*server, error) {
+func newServer(cfg *config.Config, name string, taken, secrets []string, log *slog.Logger) (*server, error) {
 	rules := cfg.MCP[name]
 	if (len(rules.Command) == 0) == (rules.URL == "") {
 		return nil, cfg.Errorf("mcp."+name, "needs either command or url")
@@ -59,7 +58,7 @@ func newServer(cfg *config.Config, name string, taken []string, log *slog.Logger
 	}
 	s := &server{
 		name: name, cfg: rules, names: newNamer(cfg, name, taken), when: when,
-		secrets: newSecrets(rules.URL, rules.Headers, rules.Env), log: log.With("mcp", name),
+		hide: newScrubbers(secrets, rules.URL, rules.Headers, rules.Env), log: log.With("mcp", name),
 		tried: make(chan struct{}), relist: make(chan struct{}, 1),
 	}
 	s.state.Store(&serverState{err: errors.New("not connected yet"), replaced: make(chan struct{})})
@@ -70,26 +69,25 @@ func (s *server) run(ctx context.Context) {
 	tried := sync.OnceFunc(func() { close(s.tried) })
 	defer tried()
 	defer s.down(errors.New("the gateway is stopping"))
-	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+	for failures := 0; ; failures++ {
 		link, err := s.connect(ctx)
 		if err == nil {
 			began := time.Now()
 			err = s.serve(link, tried)
 			s.down(err)
 			err = link.close(err)
-			if time.Since(began) > maxBackoff {
-				backoff = firstBackoff
+			if time.Since(began) > reconnect.Longest {
+				failures = 0
 			}
 		}
 		if ctx.Err() != nil {
 			return
 		}
 		s.down(err)
-		s.log.Warn("the MCP server is down", "error", s.secrets.describe(err), "retry_in", backoff.String())
+		pause := reconnect.After(failures)
+		s.log.Warn("the MCP server is down", "error", s.hide.describe(err), "retry_in", pause.String())
 		tried()
-		select {
-		case <-time.After(backoff):
-		case <-ctx.Done():
+		if !remote.Pause(ctx, pause) {
 			return
 		}
 	}
@@ -131,7 +129,7 @@ func (s *server) askToRelist() {
 }
 
 func (s *server) down(err error) {
-	s.publish(serverState{err: errors.New(s.secrets.describe(err)), tools: s.state.Load().tools})
+	s.publish(serverState{err: errors.New(s.hide.describe(err)), tools: s.state.Load().tools})
 }
 
 func (s *server) publish(next serverState) {
@@ -147,7 +145,8 @@ func (s *server) await(ctx context.Context) (*link, error) {
 		state := s.state.Load()
 		reason := state.err
 		if state.link != nil {
-			if reason = context.Cause(state.link.ctx); reason == nil {
+			reason = context.Cause(state.link.ctx)
+			if reason == nil {
 				return state.link, nil
 			}
 		}

@@ -200,7 +200,7 @@ func TestDiagnose(t *testing.T) {
 			"unused": {Command: config.Strings{t.TempDir() + "/unused"}},
 		},
 	}
-	want := []string{"mcp.absent.command", "(exit status 3) after writing: rejected [hidden]", "MCP server good  false", "mcp.locked.headers", "offers: read"}
+	want := []string{"mcp.absent.command", "(exit status 3) after writing: rejected [redacted]", "MCP server good  false", "mcp.locked.headers", "offers: read"}
 	findings := Diagnose(t.Context(), cfg)
 	if len(findings) != len(want) {
 		t.Fatalf("got %+v", findings)

@@ -56,13 +56,14 @@ func (s *server) expose(offered []*mcp.Tool) (tools []*Tool, problems []diagnosi
 
 func (s *server) tool(offer *mcp.Tool, schema *Schema) *Tool {
 	tool := &Tool{
-		Name: s.names.of(offer.Name), Description: s.secrets.hide(cmp.Or(offer.Description, offer.Title)), Schema: schema,
+		Name: s.names.of(offer.Name), Description: s.hide.results.Hide(cmp.Or(offer.Description, offer.Title)), Schema: schema,
 		Idempotent: covers(s.cfg.Idempotent, offer.Name), For: audience(s.cfg.For),
-		timeout: time.Duration(s.cfg.Timeout), maxBytes: cmp.Or(s.cfg.MaxResultBytes, defaultMaxBytes), secrets: s.secrets,
+		timeout: time.Duration(s.cfg.Timeout), maxBytes: cmp.Or(s.cfg.MaxResultBytes, defaultMaxBytes), hide: s.hide,
 		run: func(ctx context.Context, call Call) (output, error) { return s.call(ctx, offer.Name, call) },
 	}
 	if !covers(s.cfg.Exempt, offer.Name) {
-		tool.Approval, tool.when = s.cfg.Approval, s.when
+		tool.Approval = s.cfg.Approval
+		tool.when = s.when
 	}
 	return tool
 }

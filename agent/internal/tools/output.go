@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/secrets"
 )
 
 // output is what a tool gave, before it is made fit for a model.
@@ -17,7 +20,7 @@ type output struct {
 }
 
 // show returns valid UTF-8 without secrets: at most limit bytes of the text, and a note of any cut.
-func (o output) show(limit int, hidden secrets) string {
+func (o output) show(limit int, scrubber *secrets.Scrubber) string {
 	size := fmt.Sprintf("%d bytes", len(o.text))
 	if o.partial {
 		size = "more than " + size
@@ -25,7 +28,7 @@ func (o output) show(limit int, hidden secrets) string {
 	if sniffed, binary := sniff(o.text); binary {
 		return fmt.Sprintf("[%.80s, %s, not shown]", cmp.Or(o.mediaType, sniffed), size)
 	}
-	text := strings.ToValidUTF8(hidden.hide(strings.TrimPrefix(o.text, "\uFEFF")), "\uFFFD")
+	text := strings.ToValidUTF8(scrubber.Hide(strings.TrimPrefix(o.text, "\uFEFF")), "\uFFFD")
 	if len(text) <= limit && !o.partial {
 		return text
 	}
@@ -53,11 +56,4 @@ func prefix(text string, limit int) string {
 }
 
 // brief returns text as one short line.
-func brief(text string) string {
-	const limit = 500
-	text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "\uFFFD")), " ")
-	if len(text) > limit {
-		return prefix(text, limit) + "…"
-	}
-	return text
-}
+func brief(text string) string { return display.Line(strings.ToValidUTF8(text, "\uFFFD"), 500) }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/secrets"
 )
 
 // stopGrace is how long a child has to obey each request to stop.
@@ -33,7 +34,7 @@ type process struct {
 }
 
 // startProcess calls onExit when the command has ended.
-func startProcess(cfg config.MCPServer, hidden secrets, log *slog.Logger, onExit func(error)) (*process, error) {
+func startProcess(cfg config.MCPServer, scrubber *secrets.Scrubber, log *slog.Logger, onExit func(error)) (*process, error) {
 	cmd := exec.Command(cfg.Command[0], cfg.Command[1:]...)
 	cmd.Env = environment(cfg.Env)
 	cmd.WaitDelay = time.Second // its own children may hold its output open
@@ -44,14 +45,15 @@ func startProcess(cfg config.MCPServer, hidden secrets, log *slog.Logger, onExit
 	}
 	stdout, stdoutEnd := io.Pipe()
 	stderr, stderrEnd := io.Pipe()
-	cmd.Stdout, cmd.Stderr = stdoutEnd, stderrEnd
+	cmd.Stdout = stdoutEnd
+	cmd.Stderr = stderrEnd
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 
 	p := &process{stdin: stdin, stdout: stdout, cmd: cmd, exited: make(chan struct{})}
 	lastWords := make(chan string, 1)
-	go func() { lastWords <- logLines(stderr, hidden, log) }()
+	go func() { lastWords <- logLines(stderr, scrubber, log) }()
 	go func() {
 		_ = cmd.Wait() // ProcessState says how it went
 		killGroup(cmd.Process)
@@ -105,7 +107,7 @@ func environment(configured map[string]config.Secret) []string {
 }
 
 // logLines logs the start of each line until the end of input, and returns the last line.
-func logLines(input io.Reader, hidden secrets, log *slog.Logger) (last string) {
+func logLines(input io.Reader, scrubber *secrets.Scrubber, log *slog.Logger) (last string) {
 	lines := bufio.NewReaderSize(input, 16<<10)
 	for continued := false; ; {
 		line, more, err := lines.ReadLine()
@@ -113,7 +115,7 @@ func logLines(input io.Reader, hidden secrets, log *slog.Logger) (last string) {
 			return last
 		}
 		if text := strings.TrimSpace(string(line)); text != "" && !continued {
-			last = prefix(hidden.hideAll(text), 2000)
+			last = prefix(scrubber.Hide(text), 2000)
 			log.Info("the MCP server wrote to standard error", "line", last)
 		}
 		continued = more

@@ -57,7 +57,7 @@ func TestMCPCommand(t *testing.T) {
 	t.Setenv("SLACK_BOT_TOKEN", "ours")
 	set := oneServer(t, child(t, "server"))
 	env, err := set.use(t, "s_env", "")
-	if err != nil || strings.Contains(env, "SLACK_BOT_TOKEN") || !strings.Contains(env, "PATH=") || !strings.Contains(env, "API_TOKEN=[hidden]") {
+	if err != nil || strings.Contains(env, "SLACK_BOT_TOKEN") || !strings.Contains(env, "PATH=") || !strings.Contains(env, "API_TOKEN=[redacted]") {
 		t.Errorf("got %q, %v", env, err)
 	}
 	set.wantResult(t, "s_grow", "", "ok")
@@ -67,7 +67,7 @@ func TestMCPCommand(t *testing.T) {
 	set.until(t, "s", func(*serverState) bool { return !set.Has("s_grown") })
 	set.wantResult(t, "s_a", "", "a{}")
 	set.stop()
-	if log := set.log.String(); !strings.Contains(log, "starting with [hidden]") || !strings.Contains(log, "exit status 1") {
+	if log := set.log.String(); !strings.Contains(log, "starting with [redacted]") || !strings.Contains(log, "exit status 1") {
 		t.Errorf("log: %s", log)
 	}
 }

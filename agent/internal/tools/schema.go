@@ -103,8 +103,8 @@ func (s *Schema) declares(name string) bool { return s.rules.Schema().Properties
 // explain turns the validator's chain of "validating POINTER: " into the name of an argument and its fault.
 func explain(err error) string {
 	var path []string
-	for inner := errors.Unwrap(err); inner != nil; err, inner = inner, errors.Unwrap(inner) {
-		step := strings.TrimSuffix(err.Error(), ": "+inner.Error())
+	for ; errors.Unwrap(err) != nil; err = errors.Unwrap(err) {
+		step := strings.TrimSuffix(err.Error(), ": "+errors.Unwrap(err).Error())
 		if match := propertyStep.FindStringSubmatch(step); match != nil {
 			path = append(path, match[1])
 		}

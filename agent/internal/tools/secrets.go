@@ -1,8 +1,6 @@
 package tools
 
 import (
-	"cmp"
-	"encoding/base64"
 	"errors"
 	"net/url"
 	"regexp"
@@ -10,83 +8,74 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/secrets"
 )
 
-// secrets are the parts of a tool's configuration that a server might echo.
-type secrets struct {
-	// credentials are hidden everywhere.
-	credentials []string
-	// settings are hidden only in errors and logs. Most are harmless, and hiding application/json would spoil a result.
-	settings []string
+// scrubbers hide the parts of a tool's configuration that a server might echo.
+type scrubbers struct {
+	// results hides credentials.
+	results *secrets.Scrubber
+	// errors also hides the other settings. Most are harmless, and hiding application/json would spoil a result.
+	errors *secrets.Scrubber
 }
 
+// credentialName is wider than the configuration's own rule, since it applies only to what this tool's server says.
 var credentialName = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|sig|credential`)
 
-// newSecrets takes a URL, which may be empty, and named values such as headers.
-func newSecrets(address config.Secret, named ...map[string]config.Secret) secrets {
-	var s secrets
-	for _, values := range named {
-		for name, value := range values {
-			s.add(name, string(value))
-			if _, token, ok := strings.Cut(string(value), " "); ok { // as in "Bearer TOKEN"
-				s.add(name, token)
-			}
-			s.addPassword(string(value)) // as in DATABASE_URL
+// newScrubbers takes the configuration's secrets, a URL, which may be empty, and named values such as headers.
+func newScrubbers(known []string, address config.Secret, named ...map[string]config.Secret) scrubbers {
+	credentials := slices.Clone(known)
+	var settings []string
+	add := func(name, value string) {
+		value = strings.TrimSpace(value)
+		switch {
+		case len(value) < 6: // hiding "1" or "true" would garble everything
+		case credentialName.MatchString(name):
+			credentials = append(credentials, value)
+		default:
+			settings = append(settings, value)
 		}
 	}
-	s.addPassword(string(address))
+	for _, values := range named {
+		for name, value := range values {
+			_, token, _ := strings.Cut(string(value), " ") // as in "Bearer TOKEN"
+			add(name, string(value))
+			add(name, token)
+			add("password", basicAuth(string(value))) // as in DATABASE_URL
+		}
+	}
+	add("password", basicAuth(string(address)))
 	if parsed, err := url.Parse(string(address)); err == nil {
 		for name, values := range parsed.Query() {
-			s.add(name, values[0])
+			add(name, values[0])
 		}
 		for segment := range strings.SplitSeq(parsed.Path, "/") {
 			if len(segment) >= 16 { // many webhooks keep their key in the path
-				s.add("", segment)
+				add("", segment)
 			}
 		}
 	}
-	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
-	slices.SortFunc(s.credentials, longestFirst)
-	slices.SortFunc(s.settings, longestFirst)
-	return s
+	return scrubbers{results: secrets.New(credentials...), errors: secrets.New(slices.Concat(credentials, settings)...)}
 }
 
-func (s *secrets) addPassword(address string) {
-	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
-		password, _ := parsed.User.Password()
-		s.add("password", cmp.Or(password, parsed.User.Username()))
-		s.add("password", base64.StdEncoding.EncodeToString([]byte(parsed.User.Username()+":"+password)))
+// basicAuth returns a URL's user and password as an Authorization header joins them, or "" if it has none.
+func basicAuth(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.User == nil {
+		return ""
 	}
+	password, _ := parsed.User.Password()
+	return parsed.User.Username() + ":" + password
 }
-
-func (s *secrets) add(name, value string) {
-	if value = strings.TrimSpace(value); len(value) < 6 { // hiding "1" or "true" would garble everything
-		return
-	}
-	s.settings = append(s.settings, value, url.QueryEscape(value))
-	if credentialName.MatchString(name) {
-		s.credentials = append(s.credentials, value, url.QueryEscape(value))
-	}
-}
-
-func (s secrets) hide(text string) string    { return without(text, s.credentials) }
-func (s secrets) hideAll(text string) string { return without(text, s.settings) }
 
 // describe returns an error as one short line, with no URL that was requested and no secret.
-func (s secrets) describe(err error) string {
+func (s scrubbers) describe(err error) string {
 	text := err.Error()
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		text = strings.ReplaceAll(text, request.Error(), request.Err.Error())
 	}
 	// Libraries sometimes flatten such an error into text.
-	return brief(s.hideAll(requestedURL.ReplaceAllString(text, "")))
+	return brief(s.errors.Hide(requestedURL.ReplaceAllString(text, "")))
 }
 
 var requestedURL = regexp.MustCompile(`\b(Get|Post|Put|Patch|Delete) "https?://[^"]*": `)
-
-func without(text string, values []string) string {
-	for _, value := range values {
-		text = strings.ReplaceAll(text, value, "[hidden]")
-	}
-	return text
-}

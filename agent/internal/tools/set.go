@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/remote"
 )
 
 // The rules of a Go tool that the configuration doesn't mention.
@@ -41,6 +42,7 @@ var safeName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 type Set struct {
 	fixed   map[string]*Tool
 	servers []*server // by name
+	secrets []string
 	// Idempotent HTTP tools share connections, and the others get a new one for each call.
 	pooled, once *http.Client
 }
@@ -48,9 +50,10 @@ type Set struct {
 // New checks and compiles the tools. It does no I/O: MCP servers start with [Set.Run].
 func New(cfg *config.Config, funcs []Func, log *slog.Logger) (*Set, error) {
 	s := &Set{
-		fixed:  map[string]*Tool{},
-		pooled: &http.Client{Transport: newTransport(), CheckRedirect: followRedirect},
-		once:   &http.Client{Transport: newOnceTransport(), CheckRedirect: followRedirect},
+		secrets: cfg.Secrets(),
+		fixed:   map[string]*Tool{},
+		pooled:  &http.Client{Transport: remote.NewTransport(), CheckRedirect: followRedirect},
+		once:    &http.Client{Transport: newOnceTransport(), CheckRedirect: followRedirect},
 	}
 	var problems []error
 	written := map[string]bool{}
@@ -68,8 +71,9 @@ func New(cfg *config.Config, funcs []Func, log *slog.Logger) (*Set, error) {
 	}
 	taken := slices.Concat(builtIn, slices.Collect(maps.Keys(s.fixed)), slices.Collect(maps.Keys(cfg.Agents)))
 	for _, name := range slices.Sorted(maps.Keys(cfg.MCP)) {
-		server, err := newServer(cfg, name, taken, log)
-		s.servers, problems = append(s.servers, server), append(problems, err)
+		server, err := newServer(cfg, name, taken, s.secrets, log)
+		s.servers = append(s.servers, server)
+		problems = append(problems, err)
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
@@ -95,11 +99,13 @@ func (s *Set) addFunc(cfg *config.Config, f Func, log *slog.Logger) error {
 		return err
 	}
 	if len(cfg.Tools[f.Name].Parameters) == 0 {
-		if tool.Schema, err = NewSchema(f.Parameters); err != nil {
+		tool.Schema, err = NewSchema(f.Parameters)
+		if err != nil {
 			return fmt.Errorf("the parameters of the Go tool %q: %w", f.Name, err)
 		}
 	}
 	tool.Description = cmp.Or(tool.Description, f.Description)
+	tool.hide = newScrubbers(s.secrets, "")
 	tool.run = f.runner(log.With("tool", f.Name))
 	s.fixed[f.Name] = tool
 	return nil
@@ -125,7 +131,8 @@ func (s *Set) addHTTP(cfg *config.Config, name string) error {
 	if tool.Idempotent {
 		runner.client = s.pooled
 	}
-	tool.run, tool.secrets = runner.run, newSecrets(request.URL, request.Headers)
+	tool.run = runner.run
+	tool.hide = newScrubbers(s.secrets, request.URL, request.Headers)
 	s.fixed[name] = tool
 	return nil
 }
@@ -177,22 +184,19 @@ func (s *Set) Has(name string) bool { return s.Lookup(name) != nil || s.server(n
 // within a server. A server that is down keeps its last known tools.
 func (s *Set) Named(names []string) []*Tool {
 	var list []*Tool
-	seen := map[string]bool{}
-	add := func(tools ...*Tool) {
-		for _, tool := range tools {
-			if tool != nil && !seen[tool.Name] {
-				list, seen[tool.Name] = append(list, tool), true
-			}
-		}
-	}
 	for _, name := range names {
 		if server := s.server(name); server != nil {
-			add(server.state.Load().tools...)
-		} else {
-			add(s.Lookup(name))
+			list = append(list, server.state.Load().tools...)
+		} else if tool := s.Lookup(name); tool != nil {
+			list = append(list, tool)
 		}
 	}
-	return list
+	seen := map[string]bool{}
+	return slices.DeleteFunc(list, func(tool *Tool) bool {
+		repeated := seen[tool.Name]
+		seen[tool.Name] = true
+		return repeated
+	})
 }
 
 // Lookup returns the tool that the model knows by this name, or nil.

@@ -34,7 +34,7 @@ type Tool struct {
 	when     *vm.Program
 	timeout  time.Duration
 	maxBytes int
-	secrets  secrets
+	hide     scrubbers
 	// run returns promptly once its context ends.
 	run func(context.Context, Call) (output, error)
 }
@@ -67,10 +67,10 @@ func (t *Tool) Run(ctx context.Context, call Call) (string, error) {
 	defer cancel()
 	out, err := t.run(limited, call)
 	if err == nil {
-		return out.show(t.maxBytes, t.secrets), nil
+		return out.show(t.maxBytes, t.hide.results), nil
 	}
 
-	failure := errors.New(t.secrets.describe(err))
+	failure := errors.New(t.hide.describe(err))
 	switch {
 	case ctx.Err() != nil:
 		failure = fmt.Errorf("the call was interrupted: %w", ctx.Err())
