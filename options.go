@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"slices"
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/thread"
@@ -17,23 +19,17 @@ import (
 // Option adds something written in Go to a gateway.
 type Option func(*snapshot.Extensions)
 
-func collect(options []Option) snapshot.Extensions {
-	var added snapshot.Extensions
-	for _, apply := range options {
-		apply(&added)
-	}
-	return added
-}
-
 // WithTool adds a tool whose JSON Schema comes from the struct A: its json tags name the arguments, and its jsonschema
 // tags describe them. An agent lists it by name like any other, and `tools.NAME` can set its rules, such as approval.
 // [agent.CallFrom] tells run who asked, and gives it an idempotency key.
 func WithTool[A, R any](name, description string, run func(context.Context, A) (R, error)) Option {
 	return func(o *snapshot.Extensions) {
 		tool, err := agent.NewTool(name, description, run)
-		if o.Err = errors.Join(o.Err, err); err == nil {
-			o.Tools = append(o.Tools, tool)
+		if err != nil {
+			o.Err = errors.Join(o.Err, err)
+			return
 		}
+		o.Tools = append(o.Tools, tool)
 	}
 }
 
@@ -59,6 +55,12 @@ func WithRenderer(name string, renderer agent.Renderer) Option {
 		}
 		o.Renderers[name] = renderer
 	}
+}
+
+// WithConfigFS names the program's own configuration, which is read as by [config.LoadFS]. The commands of cli.Main use
+// it unless --config or GATEWAY_CONFIG names another, and so does gatewaytest. [Run] and [Check] use the one that they are given.
+func WithConfigFS(files fs.FS, path string) Option {
+	return func(o *snapshot.Extensions) { o.Config = config.File{FS: files, Path: path} }
 }
 
 // WithLogger replaces the logger that `log` configures.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,7 @@ import (
 )
 
 func (p *program) newDemoCommand() *cobra.Command {
-	var options demo.Options
+	options := demo.Options{Added: p.options}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Try the gateway in a browser, with no account or key",
@@ -19,7 +20,8 @@ func (p *program) newDemoCommand() *cobra.Command {
 serves one page on which you play the people who talk to it.
 
 With OPENAI_API_KEY or OPENAI_BASE_URL set, it uses that model. Otherwise a
-rule-based stand-in answers. With --config, your own tools are really called.`,
+rule-based stand-in answers. With --config or an embedded configuration, your
+own tools are really called, and channels written in Go really run.`,
 		Example: `  gateway demo
   gateway demo --config examples/support/gateway.yaml`,
 		Args: cobra.NoArgs,
@@ -36,7 +38,11 @@ rule-based stand-in answers. With --config, your own tools are really called.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&options.Config, "config", "c", "", "run the agents of this configuration `file` (default: a deploy bot)")
+	usual := "a deploy bot"
+	if p.added.Config.Path != "" {
+		usual = "the embedded one"
+	}
+	flags.StringVarP(&options.Config, "config", "c", "", "run the agents of this configuration `file` (default: "+usual+")")
 	flags.StringVar(&options.Listen, "listen", "", "the page's loopback `address` (default 127.0.0.1:8090, or a free port)")
 	flags.StringVar(&options.Store, "store", "", "keep threads at this `URL`, file:PATH or redis://… (default: a temporary file)")
 	flags.StringVar(&options.Model, "model", demo.ModelAuto, "`which` model answers: auto, stand-in, or config for the file's own")
@@ -45,10 +51,7 @@ rule-based stand-in answers. With --config, your own tools are really called.`,
 }
 
 func printDemo(out io.Writer, d *demo.Demo) {
-	model := d.Model
-	if model == "" {
-		model = "a rule-based stand-in; set OPENAI_API_KEY for a real one"
-	}
+	model := cmp.Or(d.Model, "a rule-based stand-in; set OPENAI_API_KEY for a real one")
 	fmt.Fprintf(out, `Open %s
 
   model     %s

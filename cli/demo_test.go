@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/gateway/gateway/config"
 )
 
 func TestDemoSaysHowToReachItAndLeavesNothing(t *testing.T) {
@@ -28,7 +30,7 @@ func TestDemoSaysHowToReachItAndLeavesNothing(t *testing.T) {
 	if !strings.HasPrefix(printed["Open"], "http://127.0.0.1:") || !strings.Contains(printed["model"], "stand-in") {
 		t.Fatalf("it printed %q", printed)
 	}
-	cfg, err := loadConfig(printed["config"])
+	cfg, err := config.Load(printed["config"])
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -37,11 +37,7 @@ type program struct {
 }
 
 func newProgram(options ...gateway.Option) *program {
-	p := &program{options: options}
-	for _, apply := range options {
-		apply(&p.added)
-	}
-	return p
+	return &program{options: options, added: snapshot.Collect(options)}
 }
 
 func (p *program) newRootCommand() *cobra.Command {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/cli/internal/doctor"
-	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/store"
 )
@@ -29,7 +28,7 @@ func (p *program) storeFlags(cmd *cobra.Command) *storeSource {
 
 // loadStore asks for no credentials but the store's, which is all that a backup needs.
 func (s *storeSource) loadStore() (*config.Config, error) {
-	return s.load(func() (*config.Config, error) { return loadFor(s.config.path(), evidence.Needs{Store: s.url == ""}) })
+	return s.load(func() (*config.Config, error) { return loadNeeded(s.config.file(), config.Needs{Store: s.url == ""}) })
 }
 
 // loadAll is for a command that must also know the channels' own addresses.
@@ -41,7 +40,8 @@ func (s *storeSource) load(read func() (*config.Config, error)) (*config.Config,
 	}
 	cfg, err := read()
 	if err == nil && s.url != "" {
-		cfg.Store.URL, cfg.Store.WaitReplicas = config.Secret(s.url), 0
+		cfg.Store.URL = config.Secret(s.url)
+		cfg.Store.WaitReplicas = 0
 	}
 	return cfg, err
 }

@@ -79,13 +79,13 @@ func (l *loader) checkPrompt(key string, a *Agent) {
 		if a.Prompt != "" {
 			l.fail(at, "prompt is set too; keep one of them")
 		}
-		a.PromptFile = l.source.path(a.PromptFile)
-		text, err := ReadText(a.PromptFile)
+		file := l.source.file.Beside(a.PromptFile)
+		text, err := file.Text()
+		a.Prompt = strings.TrimSpace(text)
 		if err != nil {
 			l.fail(at, "%v", err)
-		}
-		if a.Prompt = strings.TrimSpace(text); a.Prompt == "" && err == nil {
-			l.fail(at, "%s is empty; write the prompt in it, or remove prompt_file", a.PromptFile)
+		} else if a.Prompt == "" {
+			l.fail(at, "%s is empty; write the prompt in it, or remove prompt_file", file.Path)
 		}
 	}
 	tree := parse.New("prompt")

@@ -12,7 +12,7 @@ import (
 
 // source remembers where each value came from.
 type source struct {
-	name      string
+	file      File
 	lines     map[string]int // by lower-case key
 	variables []variable
 	// fromEnv says that there is no file, so that errors cite variables.
@@ -26,7 +26,7 @@ type variable struct {
 	value func() string
 }
 
-func newSource(name string) source { return source{name: name, lines: map[string]int{}} }
+func newSource(name string) source { return source{file: File{Path: name}, lines: map[string]int{}} }
 
 // Errorf describes a problem with a key such as agents.helper.tools or agents.helper.tools[2], citing the file and the
 // line of that key, or of the nearest one above it that the file has.
@@ -38,12 +38,12 @@ func (s *source) place(key string) string {
 	switch line := s.line(key); {
 	case s.fromEnv:
 		return cmp.Or(variableFor(key), key)
-	case s.name == "":
+	case s.file.Path == "":
 		return key
 	case line == 0:
-		return s.name + ": " + key
+		return s.file.Path + ": " + key
 	default:
-		return fmt.Sprintf("%s:%d: %s", s.name, line, key)
+		return fmt.Sprintf("%s:%d: %s", s.file.Path, line, key)
 	}
 }
 
@@ -74,7 +74,9 @@ func (l *loader) fail(key, format string, args ...any) {
 		}
 	}
 	l.failed[strings.ToLower(key)] = true
-	l.problems = append(l.problems, problem{key, fmt.Sprintf(format, args...)})
+	if !l.forgives(key) {
+		l.problems = append(l.problems, problem{key, fmt.Sprintf(format, args...)})
+	}
 }
 
 // require reports a missing value, and what belongs there.

@@ -162,7 +162,7 @@ func TestFilesThatAreNoConfiguration(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "gateway init", "# nothing\n": "gateway init", "KEY=hunter2": "gateway init",
-		"a\x00\x00\x00": "UTF-32", "\xff\xfea": "broken UTF-16", bomb: "aliases expand",
+		"a\x00\x00\x00": "UTF-32", "a\x00:\x00": "UTF-16 with no byte order mark", "\xff\xfea": "broken UTF-16", bomb: "aliases expand",
 	} {
 		_, err := Parse("gateway.yaml", []byte(text), nil)
 		wantProblems(t, err, want)

@@ -2,42 +2,22 @@ package config
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"io/fs"
 	"reflect"
 )
 
 // Load reads a configuration file. Its variables come from the environment and from .env beside it.
 // The error lists every problem, one a line, each with its place in the file.
-func Load(path string) (*Config, error) { return LoadWith(path, nil) }
+func Load(path string) (*Config, error) { return LoadFS(nil, path) }
 
-// LoadWith is Load for a file whose surroundings are replaced, as they are by a sandbox. Each top-level section of the
-// overlay, which is YAML, stands in for the file's, so what the file lacks or leaves unset there is no error. But:
-//
-//   - each channel keeps the file's agent, routes and allow;
-//   - the overlay's default model stands in for every model that the file names;
-//   - the overlay's people are used only if the file has none.
-func LoadWith(path string, overlay []byte) (*Config, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("reading the configuration: %w", err)
-	}
-	lookup, err := Environment(filepath.Dir(path))
+// LoadFS is [Load] for a configuration in files, such as an embed.FS, which also holds each prompt_file.
+// All else is on disk: .env is that of the working directory, where the store's path and other relative ones start too.
+func LoadFS(files fs.FS, path string) (*Config, error) {
+	l, root, err := File{FS: files, Path: path}.open()
 	if err != nil {
 		return nil, err
 	}
-	root, err := parseTree(path, text)
-	if err != nil {
-		return nil, err
-	}
-	if overlay != nil {
-		top, err := parseTree("overlay", overlay)
-		if err != nil {
-			return nil, err
-		}
-		root = overlaid(root, top)
-	}
-	return build(newSource(path), root, lookup)
+	return l.load(root)
 }
 
 // Parse reads a configuration from text. Errors cite name, and relative paths start from its directory.
@@ -50,10 +30,28 @@ func Parse(name string, text []byte, lookup func(string) (string, bool)) (*Confi
 	return build(newSource(name), root, lookup)
 }
 
+// open parses a file, and returns the loader for it.
+func (f File) open() (*loader, *node, error) {
+	text, err := f.bytes()
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading the configuration: %w", err)
+	}
+	lookup, err := Environment(f.Dir())
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := parseTree(f.Path, text)
+	return newLoader(source{file: f, lines: map[string]int{}}, lookup), root, err
+}
+
 // loader fills a Config and gathers what is wrong with it.
 type loader struct {
 	*Config
-	lookup   func(string) (string, bool)
+	lookup func(string) (string, bool)
+	// substitute is that of an [Overlay], or nil.
+	substitute func(key, name, value string) string
+	// forgives reports whether a problem at a key is passed over.
+	forgives func(key string) bool
 	problems []problem
 	// failed holds the keys that have a problem, so that one mistake is reported once.
 	failed map[string]bool
@@ -64,13 +62,20 @@ type loader struct {
 }
 
 func build(src source, root *node, lookup func(string) (string, bool)) (*Config, error) {
+	return newLoader(src, lookup).load(root)
+}
+
+func newLoader(src source, lookup func(string) (string, bool)) *loader {
 	if lookup == nil {
 		lookup = func(string) (string, bool) { return "", false }
 	}
-	l := &loader{
-		Config: &Config{source: src}, lookup: lookup,
+	return &loader{
+		Config: &Config{source: src}, lookup: lookup, forgives: func(string) bool { return false },
 		failed: map[string]bool{}, given: map[string]bool{}, groups: map[string][]string{},
 	}
+}
+
+func (l *loader) load(root *node) (*Config, error) {
 	l.decode("", root, reflect.ValueOf(l.Config).Elem())
 	l.checkService()
 	l.checkModels()
@@ -85,14 +90,5 @@ func build(src source, root *node, lookup func(string) (string, bool)) (*Config,
 	return l.Config, nil
 }
 
-// path resolves a path from the configuration against the directory of its file.
-func (s *source) path(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	path = filepath.Join(filepath.Dir(s.name), path)
-	if abs, err := filepath.Abs(path); err == nil {
-		return abs
-	}
-	return path
-}
+// path resolves a path on disk that the configuration gives.
+func (s *source) path(name string) string { return s.file.onDisk(name) }

@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -135,19 +137,18 @@ func TestVariablesAreNeverYAML(t *testing.T) {
 }
 
 func TestLoadReadsTheFilesBesideIt(t *testing.T) {
-	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) func(string) string {
+	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(text string) string {
-			encoded, _ := unicode.UTF16(order, bom).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+			encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
 			return encoded
 		}
 	}
 	for name, save := range map[string]func(string) string{
-		"plain":          func(text string) string { return text },
-		"BOM and CRLF":   func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
-		"CR":             func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
-		"UTF-16LE":       utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":       utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16, no BOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"plain":        func(text string) string { return text },
+		"BOM and CRLF": func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":           func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+		"UTF-16LE":     utf16(unicode.LittleEndian),
+		"UTF-16BE":     utf16(unicode.BigEndian),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("TEST_NAME", "real")
@@ -239,14 +240,14 @@ channels:
   slack: {agent: second, allow: [ana], routes: {C01: first}, bot_token: "${UNSET_TOKEN}"}
 agents: {first: {model: fast}, second: {model: fast}}
 `})
-	c, err := LoadWith(path, []byte(`store: {url: "file:/sandbox.db"}
+	c, err := File{Path: path}.LoadWith(Overlay{Defaults: []string{"people"}, Sections: []byte(`store: {url: "file:/sandbox.db"}
 public_url: http://127.0.0.1:1
 models: {default: {name: stand-in, base_url: "http://127.0.0.1:1"}}
 people: {bo: {}}
 channels:
   slack: {agent: demo, bot_token: b, signing_secret: s}
   sms: {agent: demo, account_sid: AC1, auth_token: t, from: "+14155550100"}
-`))
+`)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -256,6 +257,57 @@ channels:
 	equal(t, c.Models["fast"].Name, "stand-in")
 	equal(t, keys(c.People), []string{"ana"})
 	equal(t, c.Errorf("channels.slack.allow", "x").Error(), path+":5: channels.slack.allow: x")
+}
+
+func TestAnEmbeddedConfigurationKeepsItsDataOnDisk(t *testing.T) {
+	dir := filepath.Dir(writeFiles(t, map[string]string{".env": "TEST_NAME=dotenv\nTEST_KEY_FILE=key", "key": "on-disk", "p.md": "On disk."}))
+	t.Chdir(dir)
+	files := fstest.MapFS{
+		"conf/gateway.yaml": {Data: []byte("models: {m: {name: '${TEST_NAME}', api_key: '${TEST_KEY}'}}\nagents: {a: {prompt_file: ../p.md}}")},
+		"conf/.env":         {Data: []byte("TEST_NAME=embedded")},
+		"p.md":              {Data: []byte("Embedded.")},
+	}
+	c, err := LoadFS(files, "conf/gateway.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, []string{c.Agents["a"].Prompt, c.Models["m"].Name, string(c.Models["m"].APIKey)}, []string{"Embedded.", "dotenv", "on-disk"})
+	equal(t, string(c.Store.URL), "file:"+filepath.Join(dir, "gateway.db"))
+
+	delete(files, "p.md")
+	_, err = LoadFS(files, "conf/gateway.yaml")
+	wantProblems(t, err, "conf/gateway.yaml:2: agents.a.prompt_file: among the embedded files: open p.md")
+}
+
+func TestLoadForAsksOnlyForWhatIsNeeded(t *testing.T) {
+	const text = `store: {url: "${UNSET_STORE}", prefix: mine}
+models: {default: {name: m, api_key: "${UNSET_MODEL}"}}
+mcp: {files: {url: "${UNSET_MCP}", exempt: "*"}}
+channels:
+  slack: {bot_token: "${UNSET}", app_token: "", allow: [workspace]}
+  sms: {account_sid: "${UNSET}", auth_token: set-all-the-same}
+  email: {address: "${UNSET}", imap: {password: "${UNSET}"}}
+agents: {bot: {prompt: Hi, tools: [look]}}
+tools: {look: {description: Look., http: {url: "${UNSET}"}}}
+triggers: {hook: {webhook: {token: "${UNSET}"}}}
+`
+	load := func(text string, needs Needs) (*Config, error) {
+		return File{Path: writeFiles(t, map[string]string{"gateway.yaml": text})}.LoadFor(needs)
+	}
+	c, err := load(text, Needs{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, []string{c.Store.Prefix, c.Models["default"].Name, c.Channels.Slack.Agent}, []string{"mine", "m", "bot"})
+	equal(t, slices.Contains(c.Secrets(), "set-all-the-same"), true)
+	for variable, needs := range map[string]Needs{"UNSET_STORE": {Store: true}, "UNSET_MODEL": {Model: true}, "UNSET_MCP": {MCP: true}} {
+		_, err := load(text, needs)
+		wantProblems(t, err, variable+" is not set")
+	}
+	_, err = load(strings.NewReplacer("description", "descripton", "[workspace]", "[worksapce]").Replace(text), Needs{})
+	wantProblems(t, err, "gateway.yaml:5: channels.slack.allow", "gateway.yaml:9: tools.look.descripton")
+	_, err = load("agents: {bot: {prompt: Hi}}", Needs{})
+	equal(t, err, nil)
 }
 
 func TestFromEnv(t *testing.T) {

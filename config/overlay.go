@@ -2,33 +2,51 @@ package config
 
 import "slices"
 
-// restated are the sections that an overlay copies from the file, changing only URLs and secrets.
-var restated = []string{"tools", "triggers", "mcp", "models"}
+// Overlay replaces a file's surroundings, as a sandbox does.
+type Overlay struct {
+	// Sections is YAML. Each of its top-level sections stands in for the file's, so what the file lacks or leaves unset
+	// there is no error. But each channel keeps the file's agent, routes and allow, and the overlay's default model
+	// stands in for every model that the file names.
+	Sections []byte
+	// Defaults names the sections that are used only where the file's own is empty.
+	Defaults []string
+	// Substitute, if set, may change the value of a ${NAME} at a key. One with a default of its own is left alone.
+	Substitute func(key, name, value string) string
+}
 
-// overlaid returns the file's tree with the overlay's sections in place, by the rules of LoadWith.
-func overlaid(file, overlay *node) *node {
-	overlay.forgetLines()
-	result := file
-	for _, section := range overlay.entries {
-		value := section.value
-		if own, ok := file.find(section.key); ok && slices.Contains(restated, section.key) {
-			section.line = own.line
-			value.borrowLines(own.value)
-		}
-		switch section.key {
-		case "channels":
-			value = overlaidChannels(file, value)
-		case "models":
-			value = overlaidModels(file, value)
-		case "people":
-			if len(file.get("people").entries) > 0 {
-				continue
-			}
-		}
-		section.value = value
-		result = result.with(section)
+// routingKeys are those of a channel that say who answers whom, and not how to reach the provider.
+var routingKeys = []string{"agent", "routes", "allow"}
+
+// LoadWith is Load with an overlay.
+func (f File) LoadWith(overlay Overlay) (*Config, error) {
+	l, file, err := f.open()
+	if err != nil {
+		return nil, err
 	}
-	return result
+	top, err := parseTree("overlay", overlay.Sections)
+	if err != nil {
+		return nil, err
+	}
+	top.forgetLines()
+	root := file
+	for _, section := range top.entries {
+		switch {
+		case slices.Contains(overlay.Defaults, section.key) && len(file.get(section.key).entries) > 0:
+			continue
+		case section.key == "channels":
+			section.value = overlaidChannels(file, section.value)
+		case section.key == "models":
+			section.value = overlaidModels(file, section.value)
+		}
+		root = root.with(section)
+	}
+	l.substitute = overlay.Substitute
+	return l.load(root)
+}
+
+// LoadWith is [File.LoadWith] for a file on disk.
+func LoadWith(path string, sections []byte) (*Config, error) {
+	return File{Path: path}.LoadWith(Overlay{Sections: sections})
 }
 
 func overlaidChannels(file, channels *node) *node {
@@ -42,7 +60,7 @@ func overlaidChannels(file, channels *node) *node {
 		}
 		// Whatever agent the overlay names, the file may not have it.
 		channel.value = channel.value.with(entry{key: "agent", value: mainAgent(file)})
-		for _, key := range []string{"agent", "routes", "allow"} {
+		for _, key := range routingKeys {
 			if kept, ok := own.get(channel.key).find(key); ok {
 				channel.value = channel.value.with(kept)
 			}
@@ -87,19 +105,5 @@ func (n *node) forgetLines() {
 	}
 	for _, item := range n.items {
 		item.forgetLines()
-	}
-}
-
-// borrowLines lets errors in a copy cite the lines of its original.
-func (n *node) borrowLines(original *node) {
-	n.line = original.line
-	for i, e := range n.entries {
-		if own, ok := original.find(e.key); ok {
-			n.entries[i].line = own.line
-			e.value.borrowLines(own.value)
-		}
-	}
-	for i, item := range n.items[:min(len(n.items), len(original.items))] {
-		item.borrowLines(original.items[i])
 	}
 }

@@ -19,9 +19,10 @@ const fileSuffix = "_FILE"
 func Environment(dir string) (func(string) (string, bool), error) {
 	path := filepath.Join(dir, ".env")
 	if other, ok := os.LookupEnv("GATEWAY_DOTENV"); ok {
-		if path = other; path == "" {
+		if other == "" {
 			return os.LookupEnv, nil
 		}
+		path = other
 	} else if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() { // a Python virtualenv
 		return os.LookupEnv, nil
 	}
@@ -88,8 +89,13 @@ func (l *loader) expand(key, text string) (string, bool) {
 			return ""
 		}
 		m := reference.FindStringSubmatch(match)
-		name, fallback := m[1], m[2]
+		name := m[1]
+		fallback := m[2]
 		value, ok, err := l.variable(name)
+		if l.substitute != nil && fallback == "" {
+			value = l.substitute(key, name, value)
+			ok = ok || value != ""
+		}
 		switch {
 		case err != nil:
 			faults = append(faults, err.Error())

@@ -1,142 +1,129 @@
-// Package gatewaytest plays stories on a sandbox: people say things, and wait for what the agent sends them.
+// Package gatewaytest runs a program's gateway in its tests, among local Slack, mail and SMS servers and a scripted model.
+// People write to it, and the test waits for what they are sent. A step that fails, or takes a minute, ends the test.
 package gatewaytest
 
 import (
-	"context"
-	"log/slog"
-	"slices"
+	"cmp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gateway/gateway"
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
-	"github.com/gateway/gateway/internal/sandbox/faketwilio"
+	"github.com/gateway/gateway/internal/sandbox/story"
+	"github.com/gateway/gateway/internal/server/snapshot"
 )
 
-// patience is how long one step may take on a loaded machine.
-const patience = time.Minute
-
-// Story is a sandbox with its gateway running. A step that fails ends the test.
-type Story struct {
-	*sandbox.Sandbox
-
-	tb      testing.TB
-	changed chan struct{}
+// Setup says what a [Sandbox] runs. The zero value will do for most programs.
+type Setup struct {
+	// Config is the path of the configuration. The default is that of [gateway.WithConfigFS], or else gateway.yaml.
+	// Its ports, store, models and built-in channels are replaced by the sandbox's.
+	Config string
+	// Script is the YAML by which the model answers. The default is the demo.yaml beside the configuration.
+	Script string
 }
 
-// Start starts a story, after letting prepare change the sandbox. The test fails if any model request is malformed.
-func Start(tb testing.TB, o sandbox.Options, prepare ...func(*sandbox.Sandbox)) *Story {
+// Sandbox is a running gateway with the people around it. Its methods take a person's key under people,
+// or a stranger's mail address or phone number. Call them from the test's goroutine.
+type Sandbox struct {
+	tb    testing.TB
+	story *story.Story
+}
+
+// Message is something that the agent sent.
+type Message struct {
+	// Text is what its reader sees.
+	Text string
+
+	slack fakeslack.Message
+	mail  fakemail.Mail
+}
+
+// New starts a gateway with a program's options, and stops it when the test ends.
+func New(tb testing.TB, setup Setup, options ...gateway.Option) *Sandbox {
 	tb.Helper()
-	box, err := sandbox.Start(o)
-	if err != nil {
-		tb.Fatal(err)
+	file := config.File{Path: setup.Config}
+	if file.Path == "" {
+		file = snapshot.Collect(options).Config
 	}
-	tb.Cleanup(func() {
-		if err := box.Close(); err != nil {
-			tb.Error(err)
-		}
-		for _, err := range box.Model.Refusals() {
-			tb.Errorf("a malformed model request: %v", err)
-		}
-	})
-	s := &Story{box, tb, make(chan struct{}, 1)}
-	box.OnChange(func() {
-		select {
-		case s.changed <- struct{}{}:
-		default:
-		}
-	})
-	box.Gateway.Options = []gateway.Option{gateway.WithLogger(slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))}
-	for _, change := range prepare {
-		change(box)
-	}
-	s.Restart()
-	return s
+	world := sandbox.Options{File: cmp.Or(file.Path, "gateway.yaml"), FS: file.FS, Script: setup.Script}
+	return &Sandbox{tb, story.Start(tb, world, func(box *sandbox.Sandbox) {
+		box.Gateway.Options = append(box.Gateway.Options, options...)
+	})}
 }
 
-// Restart stops the gateway and starts it again.
-func (s *Story) Restart() {
+// Slack has a person mention the agent in a public channel, which starts a thread.
+func (s *Sandbox) Slack(person, text string) {
 	s.tb.Helper()
-	ctx, cancel := context.WithTimeout(s.tb.Context(), patience)
-	defer cancel()
-	s.must(s.Gateway.Restart(ctx))
+	s.story.Post(person, fakeslack.Post{Channel: fakeslack.General, Text: text, Mention: true})
 }
 
-// Mention has a person mention the agent in the general channel.
-func (s *Story) Mention(person, text string) {
+// DM has a person send a direct message in Slack.
+func (s *Sandbox) DM(person, text string) {
 	s.tb.Helper()
-	_, err := s.Slack.Say(s.tb.Context(), fakeslack.Post{User: s.Config.People[person].Slack, Channel: fakeslack.General, Text: text, Mention: true})
-	s.must(err)
+	s.story.Post(person, fakeslack.Post{Text: text})
 }
 
-// Click has a person press a button.
-func (s *Story) Click(person string, on fakeslack.Message, label string) {
+// Mail has a person send a new mail.
+func (s *Sandbox) Mail(person, subject, text string) {
 	s.tb.Helper()
-	s.must(s.Slack.Click(s.tb.Context(), s.Config.People[person].Slack, on.TS, label))
+	s.story.Send(fakemail.Draft{From: s.mailbox(person), Subject: subject, Text: text})
 }
 
-// Text has a person send a text message.
-func (s *Story) Text(person, text string) {
+// SMS has a person send a text message.
+func (s *Sandbox) SMS(person, text string) {
 	s.tb.Helper()
-	_, err := s.Twilio.Text(s.tb.Context(), s.Config.People[person].Phone, text)
-	s.must(err)
+	s.story.Text(person, text)
 }
 
-// Send sends a mail.
-func (s *Story) Send(draft fakemail.Draft) fakemail.Mail {
+// Reply has a person answer a message: in its Slack thread, in its mail chain, or by SMS.
+func (s *Sandbox) Reply(person string, to Message, text string) {
 	s.tb.Helper()
-	mail, err := s.Mail.Send(draft)
-	s.must(err)
-	return mail
-}
-
-// AwaitSlack returns the first message from the agent, anywhere in Slack, that shows a text.
-func (s *Story) AwaitSlack(text string) fakeslack.Message {
-	s.tb.Helper()
-	return await(s, text, func() []fakeslack.Message { return s.Slack.Snapshot().Messages },
-		func(m fakeslack.Message) (string, bool) { return m.Shown, m.FromApp() })
-}
-
-// AwaitText returns the first text message to a person that holds a text.
-func (s *Story) AwaitText(person, text string) faketwilio.Message {
-	s.tb.Helper()
-	return await(s, text, s.Twilio.Messages,
-		func(m faketwilio.Message) (string, bool) {
-			return m.Body, !m.Inbound && m.Phone == s.Config.People[person].Phone
-		})
-}
-
-// AwaitMail returns the first mail to an address that holds a text.
-func (s *Story) AwaitMail(address, text string) fakemail.Mail {
-	s.tb.Helper()
-	return await(s, text, s.Mail.Mails,
-		func(m fakemail.Mail) (string, bool) { return m.Text, slices.Contains(m.Recipients, address) })
-}
-
-func await[M any](s *Story, want string, list func() []M, read func(M) (text string, counts bool)) M {
-	s.tb.Helper()
-	for deadline := time.After(patience); ; {
-		var seen []string
-		for _, message := range list() {
-			text, counts := read(message)
-			if seen = append(seen, text); counts && strings.Contains(text, want) {
-				return message
-			}
-		}
-		select {
-		case <-s.changed:
-		case <-deadline:
-			s.tb.Fatalf("nothing came with %q; the channel has %q", want, seen)
-		}
+	switch {
+	case to.slack.TS != "":
+		s.story.Post(person, fakeslack.Post{Channel: to.slack.Channel, Thread: to.slack.Thread, Text: text})
+	case to.mail.ID != "":
+		s.story.Send(to.mail.Reply(s.mailbox(person), text))
+	default:
+		s.SMS(person, text)
 	}
 }
 
-func (s *Story) must(err error) {
+// Press has a person press a button of a Slack message, such as Approve.
+func (s *Sandbox) Press(person string, on Message, label string) {
 	s.tb.Helper()
-	if err != nil {
-		s.tb.Fatal(err)
+	s.story.Click(person, on.slack, label)
+}
+
+// AwaitSlack returns the agent's first message, anywhere in Slack and since the start, that holds a text.
+func (s *Sandbox) AwaitSlack(text string) Message {
+	s.tb.Helper()
+	message := s.story.AwaitSlack(text)
+	return Message{Text: message.Shown, slack: message}
+}
+
+// AwaitMail returns the first mail to a person that holds a text.
+func (s *Sandbox) AwaitMail(person, text string) Message {
+	s.tb.Helper()
+	mail := s.story.AwaitMail(s.mailbox(person), text)
+	return Message{Text: mail.Text, mail: mail}
+}
+
+// AwaitSMS returns the first text message to a person that holds a text.
+func (s *Sandbox) AwaitSMS(person, text string) Message {
+	s.tb.Helper()
+	return Message{Text: s.story.AwaitText(person, text).Body}
+}
+
+func (s *Sandbox) mailbox(person string) string {
+	s.tb.Helper()
+	if addresses := s.story.Config.People[person].Email; len(addresses) > 0 {
+		return addresses[0]
 	}
+	if !strings.Contains(person, "@") {
+		s.tb.Fatalf("nobody under people is called %q and has a mail address", person)
+	}
+	return strings.ToLower(person)
 }

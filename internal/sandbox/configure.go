@@ -1,19 +1,15 @@
 package sandbox
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"embed"
 	"encoding/json"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"strings"
 
 	"github.com/goccy/go-yaml"
 
@@ -24,107 +20,82 @@ import (
 //go:embed builtin
 var builtin embed.FS
 
-// source returns the path of the configuration, which it first writes out unless it is the user's file.
-func (s *Sandbox) source(o Options) (string, error) {
-	path := filepath.Join(s.Dir, "builtin", "gateway.yaml")
+//go:embed builtin/gateway.yaml
+var builtinConfig []byte
+
+// source returns the configuration's file, which it first writes out unless it is the user's.
+func (s *Sandbox) source(o Options) (config.File, error) {
 	switch {
 	case o.File != "":
-		return o.File, nil
+		return config.File{FS: o.FS, Path: o.File}, nil
 	case o.YAML != "":
-		path = filepath.Join(s.Dir, "given.yaml")
-		return path, os.WriteFile(path, []byte(o.YAML), 0o600)
+		file := config.File{Path: filepath.Join(s.Dir, "given.yaml")}
+		return file, os.WriteFile(file.Path, []byte(o.YAML), 0o600)
 	}
-	return path, os.CopyFS(s.Dir, builtin)
+	return config.File{Path: filepath.Join(s.Dir, "builtin", "gateway.yaml")}, os.CopyFS(s.Dir, builtin)
 }
 
 // sections are top-level sections of a configuration, each as JSON, which is also YAML.
 type sections map[string]json.RawMessage
 
-func readSections(text []byte) (sections, error) {
+// add sets the sections that a YAML text has.
+func (all sections) add(text []byte) error {
 	asJSON, err := yaml.YAMLToJSON(text)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var all sections
-	return all, json.Unmarshal(asJSON, &all)
+	return json.Unmarshal(asJSON, &all)
 }
 
-func (s *Sandbox) load(path string, o Options) (*config.Config, error) {
-	overlay, err := s.surroundings(o)
+func (s *Sandbox) load(file config.File, o Options) (*config.Config, error) {
+	surroundings, err := s.surroundings(o)
 	if err != nil {
 		return nil, err
 	}
-	own, err := fs.ReadFile(builtin, "builtin/gateway.yaml")
+	own := sections{}
+	if err := own.add(builtinConfig); err != nil {
+		return nil, err
+	}
+	all := sections{"people": own["people"]}
+	if err := json.Unmarshal(surroundings, &all); err != nil {
+		return nil, err
+	}
+	if err := all.add([]byte(o.Overlay)); err != nil {
+		return nil, fmt.Errorf("the overlay: %w", err)
+	}
+	text, err := json.Marshal(all)
 	if err != nil {
 		return nil, err
 	}
-	defaults, err := readSections(own)
-	if err != nil {
-		return nil, err
+	overlay := config.Overlay{Sections: text, Defaults: []string{"people"}}
+	if o.KeepModels {
+		overlay.Defaults = append(overlay.Defaults, "models")
 	}
-	overlay["people"] = defaults["people"]
-	// What is wrong with the file is for LoadWith to say, which does it better.
-	written, _ := config.ReadText(path)
-	file, _ := readSections([]byte(written))
-	lookup, err := config.Environment(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	if o.KeepModels && file["models"] != nil {
-		delete(overlay, "models")
-	}
-	if strings.Contains(string(file["tools"]), toolsVariable) {
-		overlay["tools"] = file["tools"]
-	}
-	if filled := withHookSecrets(file["triggers"], lookup); !bytes.Equal(filled, file["triggers"]) {
-		overlay["triggers"] = filled
-	}
-	if o.Overlay != "" {
-		given, err := readSections([]byte(o.Overlay))
-		if err != nil {
-			return nil, fmt.Errorf("the overlay: %w", err)
+	overlay.Substitute = func(key, name, value string) string {
+		switch {
+		case name == "TOOLS_URL" && (value == "" || !o.KeepToolsURL):
+			return s.Tools.URL()
+		case value == "" && hookSecret.MatchString(key): // firing by hand needs none of them
+			return rand.Text()
 		}
-		maps.Copy(overlay, given)
+		return value
 	}
-	text, err := json.Marshal(overlay)
-	if err != nil {
-		return nil, err
-	}
-	if url, _ := lookup("TOOLS_URL"); url == "" || !o.KeepToolsURL {
-		text = []byte(strings.ReplaceAll(string(text), toolsVariable, s.Tools.URL()))
-	}
-	return config.LoadWith(path, text)
+	return file.LoadWith(overlay)
 }
 
-const toolsVariable = "${TOOLS_URL}"
-
-var hookSecret = regexp.MustCompile(`("(?:token|hmac_secret)":\s*)"\$\{(\w+)\}"`)
-
-// withHookSecrets makes up each webhook's secret whose variable is unset. Firing by hand needs none of them.
-func withHookSecrets(triggers []byte, lookup func(string) (string, bool)) []byte {
-	return hookSecret.ReplaceAllFunc(triggers, func(entry []byte) []byte {
-		parts := hookSecret.FindSubmatch(entry)
-		value, _ := lookup(string(parts[2]))
-		if file, _ := lookup(string(parts[2]) + "_FILE"); value+file != "" {
-			return entry
-		}
-		return fmt.Appendf(nil, "%s%q", parts[1], rand.Text())
-	})
-}
+var hookSecret = regexp.MustCompile(`^triggers\..*\.webhook\.(token|hmac_secret)$`)
 
 // surroundings returns the sections that tie a gateway to the sandbox.
-func (s *Sandbox) surroundings(o Options) (sections, error) {
-	listen, admin, err := freeAddresses()
+func (s *Sandbox) surroundings(o Options) ([]byte, error) {
+	listen, admin, err := s.reserveAddresses()
 	if err != nil {
 		return nil, err
 	}
-	listen = cmp.Or(o.Listen, listen)
-	slack, email, sms := s.Slack.Config(), s.Mail.Config(), s.Twilio.Config()
 	world := config.Config{
 		Listen: listen, PublicURL: "http://" + listen,
-		Admin:    config.Admin{Listen: cmp.Or(o.AdminListen, admin), Token: config.Secret(rand.Text())},
+		Admin:    config.Admin{Listen: admin, Token: config.Secret(rand.Text())},
 		Store:    config.Store{URL: config.Secret(cmp.Or(o.StoreURL, "file:"+filepath.Join(s.Dir, "threads.db"))), Lease: config.Duration(o.Lease)},
-		Channels: config.Channels{Slack: &slack, Email: &email, SMS: &sms},
+		Channels: config.Channels{Slack: new(s.Slack.Config()), Email: new(s.Mail.Config()), SMS: new(s.Twilio.Config())},
 	}
 	model := cmp.Or(o.RealModel, &config.Model{BaseURL: s.Model.URL(), Name: standin.Name})
 	world.Models = map[string]config.Model{"default": *model}
@@ -132,10 +103,5 @@ func (s *Sandbox) surroundings(o Options) (sections, error) {
 	// A sandbox's traces don't belong in the real collector, and its people write faster than real ones.
 	all["telemetry"] = object{}
 	all["channels"].(object)["email"].(object)["replies_per_hour"] = 0
-	text, err := marshal(all)
-	if err != nil {
-		return nil, err
-	}
-	var overlay sections
-	return overlay, json.Unmarshal(text, &overlay)
+	return marshal(all)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -34,11 +32,14 @@ type run struct {
 }
 
 // AddGateway makes room for another replica, which takes its turn at the webhooks. Replicas need a Redis store.
-func (s *Sandbox) AddGateway() (_ *Gateway, err error) {
-	cfg := *s.Config
-	if cfg.Listen, cfg.Admin.Listen, err = freeAddresses(); err != nil {
+func (s *Sandbox) AddGateway() (*Gateway, error) {
+	public, admin, err := s.reserveAddresses()
+	if err != nil {
 		return nil, err
 	}
+	cfg := *s.Config
+	cfg.Listen = public
+	cfg.Admin.Listen = admin
 	return s.add(&cfg), nil
 }
 
@@ -145,21 +146,4 @@ func (g *Gateway) Restart(ctx context.Context) error {
 		return err
 	}
 	return g.Start(ctx)
-}
-
-// freeAddresses picks two ports below those that systems hand to outgoing connections, so that none is taken while a
-// gateway restarts.
-func freeAddresses() (public, admin string, err error) {
-	var found []string
-	for range 100 {
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))); err != nil {
-			continue
-		}
-		defer listener.Close()
-		if found = append(found, listener.Addr().String()); len(found) == 2 {
-			return found[0], found[1], nil
-		}
-	}
-	return "", "", fmt.Errorf("finding a free port: %w", err)
 }

@@ -10,8 +10,8 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -28,13 +28,15 @@ type Options struct {
 	// ports, store, models, channels and ${TOOLS_URL}, and the built-in people if it has none. A channel keeps its
 	// agent, routes and allow.
 	File, YAML string
+	// FS holds File, if that is embedded.
+	FS fs.FS
+	// Script is the text of a script, to be used in place of the demo.yaml beside the configuration.
+	Script string
 	// Overlay is YAML whose top-level sections, such as limits, replace both the file's and the sandbox's.
 	Overlay string
 	// StoreURL and Lease set the store.
 	StoreURL string
 	Lease    time.Duration
-	// Listen and AdminListen are the first gateway's addresses. The default is free ports of 127.0.0.1.
-	Listen, AdminListen string
 	// Model answers in place of the script.
 	Model standin.Func
 	// RealModel takes the stand-in's place in the configuration. KeepModels leaves the file's own, if it has any.
@@ -91,17 +93,22 @@ func (s *Sandbox) start(o Options) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, func() { _ = os.RemoveAll(s.Dir) })
-	path, err := s.source(o)
+	file, err := s.source(o)
 	if err != nil {
 		return err
 	}
-	if s.Script, err = standin.LoadScript(filepath.Join(filepath.Dir(path), "demo.yaml")); err != nil {
+	if o.Script != "" {
+		s.Script, err = standin.ParseScript("the script", o.Script)
+	} else {
+		s.Script, err = standin.ReadScript(file.Beside("demo.yaml"))
+	}
+	if err != nil {
 		return ConfigError{err}
 	}
 	if err := s.startServers(o); err != nil {
 		return err
 	}
-	if s.Config, err = s.load(path, o); err != nil {
+	if s.Config, err = s.load(file, o); err != nil {
 		return ConfigError{err}
 	}
 	for _, person := range s.Config.People {
@@ -161,4 +168,15 @@ func (s *Sandbox) OnChange(changed func()) (stop func()) {
 	sms := s.Twilio.Watch(func(faketwilio.Message) { changed() })
 	mail := s.Mail.Watch(func(fakemail.Mail) { changed() })
 	return func() { slack(); sms(); mail() }
+}
+
+// Changes is OnChange as a channel, on which signals don't pile up.
+func (s *Sandbox) Changes() (changed <-chan struct{}, stop func()) {
+	signals := make(chan struct{}, 1)
+	return signals, s.OnChange(func() {
+		select {
+		case signals <- struct{}{}:
+		default:
+		}
+	})
 }

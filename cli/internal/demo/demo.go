@@ -16,6 +16,7 @@ import (
 	"github.com/gateway/gateway"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/server/snapshot"
 )
 
 // The choices of model.
@@ -39,6 +40,8 @@ type Options struct {
 	// Store is the URL of a store that outlives the demo.
 	Store string
 	Model string
+	// Added is what the program adds. Its embedded configuration runs unless Config names another.
+	Added []gateway.Option
 }
 
 // UsageError is a fault in the options, the configuration or its script.
@@ -74,11 +77,15 @@ func Start(ctx context.Context, o Options) (_ *Demo, err error) {
 		return nil, err
 	}
 	d := &Demo{URL: "http://" + listener.Addr().String()}
-	if d.Box, err = sandbox.Start(world); err != nil {
+	d.Box, err = sandbox.Start(world)
+	if err != nil {
 		if errors.As(err, new(sandbox.ConfigError)) {
 			err = UsageError{err}
 		}
 		return nil, errors.Join(err, listener.Close())
+	}
+	if world.File != "" { // the deploy bot has no use for a program's Go, whose names might clash with its own
+		d.Box.Gateway.Options = o.Added
 	}
 	if err := d.startGateway(ctx); err != nil {
 		return nil, errors.Join(err, listener.Close(), d.Box.Close())
@@ -90,7 +97,7 @@ func Start(ctx context.Context, o Options) (_ *Demo, err error) {
 
 func (d *Demo) startGateway(ctx context.Context) (err error) {
 	cfg := d.Box.Config
-	if err := gateway.Check(cfg); err != nil {
+	if err := gateway.Check(cfg, d.Box.Gateway.Options...); err != nil {
 		return UsageError{err}
 	}
 	for _, agent := range cfg.Agents {
@@ -99,7 +106,8 @@ func (d *Demo) startGateway(ctx context.Context) (err error) {
 		}
 	}
 	// The terminal is for the addresses, and the page for what happens.
-	if cfg.Log.Format = "text"; cfg.Log.Level == "info" {
+	cfg.Log.Format = "text"
+	if cfg.Log.Level == "info" {
 		cfg.Log.Level = "warn"
 	}
 	if d.setup, err = newSetup(d.Box, d.Model); err != nil {
@@ -143,7 +151,8 @@ func listen(address string) (net.Listener, error) {
 		address = "127.0.0.1:0"
 	}
 	host, port, err := net.SplitHostPort(address)
-	if host = cmp.Or(host, "127.0.0.1"); err != nil || !isLoopback(host) {
+	host = cmp.Or(host, "127.0.0.1")
+	if err != nil || !isLoopback(host) {
 		return nil, UsageError{fmt.Errorf("--listen %q: give a loopback address such as %s; whoever reaches the page can act as anyone", address, usualAddress)}
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
@@ -158,7 +167,11 @@ func isLoopback(host string) bool {
 }
 
 func sandboxOptions(o Options) (sandbox.Options, error) {
-	world := sandbox.Options{File: o.Config, StoreURL: o.Store, KeepToolsURL: o.Config != ""}
+	file := config.File{Path: o.Config}
+	if o.Config == "" {
+		file = snapshot.Collect(o.Added).Config
+	}
+	world := sandbox.Options{File: file.Path, FS: file.FS, StoreURL: o.Store, KeepToolsURL: file.Path != ""}
 	// Loading would take a relative path to start at the configuration, which may be a temporary one.
 	if path, ok := strings.CutPrefix(o.Store, "file:"); ok && path != "" {
 		path, err := filepath.Abs(path)
@@ -171,18 +184,19 @@ func sandboxOptions(o Options) (sandbox.Options, error) {
 	case ModelStandIn:
 		return world, nil
 	case ModelConfig:
-		if world.KeepModels = true; o.Config == "" {
+		if file.Path == "" {
 			return world, errors.New("--model config needs --config")
 		}
+		world.KeepModels = true
 		return world, nil
 	case ModelAuto:
-		return world, modelFromEnvironment(&world)
+		return world, modelFromEnvironment(&world, file.Dir())
 	}
 	return world, fmt.Errorf("--model %q: use %s, %s or %s", o.Model, ModelAuto, ModelStandIn, ModelConfig)
 }
 
-func modelFromEnvironment(world *sandbox.Options) error {
-	lookup, err := config.Environment(filepath.Dir(world.File))
+func modelFromEnvironment(world *sandbox.Options, dir string) error {
+	lookup, err := config.Environment(dir)
 	if err != nil {
 		return err
 	}
@@ -204,6 +218,7 @@ func modelFromEnvironment(world *sandbox.Options) error {
 		return fmt.Errorf("%w\nTo leave that model out, add --model stand-in", err)
 	}
 	// A key alone is for the models that the file chose. A URL is a choice of its own.
-	world.RealModel, world.KeepModels = new(cfg.Models["default"]), !isSet("OPENAI_BASE_URL")
+	world.RealModel = new(cfg.Models["default"])
+	world.KeepModels = !isSet("OPENAI_BASE_URL")
 	return nil
 }

@@ -56,7 +56,8 @@ func guard(next http.Handler) http.Handler {
 }
 
 func (d *Demo) adminProxy() http.Handler {
-	target, token := &url.URL{Scheme: "http", Host: d.Box.Config.Admin.Listen}, d.Box.Gateway.Token()
+	target := &url.URL{Scheme: "http", Host: d.Box.Config.Admin.Listen}
+	token := d.Box.Gateway.Token()
 	return &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
@@ -82,13 +83,8 @@ const frame = 30 * time.Millisecond
 
 // streamWorld sends the whole world as a server-sent event, at first and after each change.
 func (d *Demo) streamWorld(w http.ResponseWriter, r *http.Request) {
-	changed := make(chan struct{}, 1)
-	defer d.Box.OnChange(func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	})()
+	changed, stop := d.Box.Changes()
+	defer stop()
 	w.Header().Set("Content-Type", "text/event-stream")
 	for {
 		text, err := json.Marshal(world{d.setup.Run, d.Box.Slack.Snapshot(), d.Box.Mail.Mails(), d.Box.Twilio.Messages()})

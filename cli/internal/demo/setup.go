@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 	"github.com/gateway/gateway/internal/sandbox/standin"
+	"github.com/gateway/gateway/internal/server/snapshot"
 )
 
 // setup is what the page is told once.
@@ -85,8 +87,9 @@ func newSetup(box *sandbox.Sandbox, model string) (setup, error) {
 		}
 		s.People = append(s.People, who)
 	}
-	if s.Drafts = len(s.Suggestions) == 0; s.Drafts {
-		s.Suggestions = suggest(cfg, s.People)
+	if len(s.Suggestions) == 0 {
+		s.Drafts = true
+		s.Suggestions = suggest(cfg, snapshot.Collect(box.Gateway.Options).Tools, s.People)
 	}
 	for i, suggestion := range s.Suggestions {
 		if !slices.ContainsFunc(s.People, func(p persona) bool { return p.Key == suggestion.As && p.address(suggestion.Via) != "" }) {
@@ -134,12 +137,19 @@ func slackChannels(cfg *config.Config) (ids []string) {
 const mostToolsSuggested = 3
 
 // suggest makes suggestions that the general rules answer, for a configuration with none of its own.
-func suggest(cfg *config.Config, people []persona) []standin.Suggestion {
+func suggest(cfg *config.Config, added []agent.Tool, people []persona) []standin.Suggestion {
 	all := []standin.Suggestion{}
 	texts := []string{"hello"}
-	tools := slices.Sorted(maps.Keys(cfg.Tools))
+	parameters := map[string]json.RawMessage{}
+	for name, tool := range cfg.Tools {
+		parameters[name] = json.RawMessage(tool.Parameters)
+	}
+	for _, tool := range added {
+		parameters[tool.Name] = tool.Parameters
+	}
+	tools := slices.Sorted(maps.Keys(parameters))
 	for _, name := range tools[:min(len(tools), mostToolsSuggested)] {
-		args, _ := json.Marshal(standin.Sample(json.RawMessage(cfg.Tools[name].Parameters))) // it was read from JSON
+		args, _ := json.Marshal(standin.Sample(parameters[name])) // it was read from JSON
 		texts = append(texts, "call "+name+" "+string(args))
 	}
 	for _, p := range people {

@@ -72,12 +72,20 @@ var phoneNumber = regexp.MustCompile(`^\+\d+$`)
 //go:embed general.yaml
 var general string
 
-// LoadScript reads a script. The general rules follow its own, and are all there is if the file doesn't exist.
-func LoadScript(path string) (*Script, error) {
-	text, err := config.ReadText(path)
+// LoadScript is [ReadScript] for a file on disk.
+func LoadScript(path string) (*Script, error) { return ReadScript(config.File{Path: path}) }
+
+// ReadScript reads a script. If the file doesn't exist, the general rules are all there is.
+func ReadScript(file config.File) (*Script, error) {
+	text, err := file.Text()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	return ParseScript(file.Path, text)
+}
+
+// ParseScript compiles a script, whose errors cite path. The general rules follow its own.
+func ParseScript(path, text string) (*Script, error) {
 	if _, err := parser.ParseBytes([]byte(text), 0); err != nil {
 		return nil, config.SyntaxError(path, text, err)
 	}

@@ -21,12 +21,23 @@ type Extensions struct {
 	Tools     []agent.Tool
 	Channels  map[string]channels.Factory
 	Renderers map[string]agent.Renderer
+	// Config is the embedded configuration, or has no Path.
+	Config config.File
 	// Logger replaces the one that the configuration describes.
 	Logger *slog.Logger
 	// Transport, if set, carries the models' requests.
 	Transport http.RoundTripper
 	// Err is what was wrong with any of them. Build returns it.
 	Err error
+}
+
+// Collect applies a program's options.
+func Collect[Option ~func(*Extensions)](options []Option) Extensions {
+	var added Extensions
+	for _, apply := range options {
+		apply(&added)
+	}
+	return added
 }
 
 // Snapshot is a configuration with all that is built from it. Nothing in it changes, so any goroutine may read it.

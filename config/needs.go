@@ -1,0 +1,50 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// Needs names what a command really reaches. A command that only reads threads reaches no channel and no tool.
+type Needs struct {
+	Store, Model, MCP bool
+}
+
+// LoadFor is Load, but forgives what is unset or wrong in the addresses and credentials of whatever isn't needed.
+// The result is not fit to serve.
+func (f File) LoadFor(needs Needs) (*Config, error) {
+	l, root, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	if !needs.Model && len(root.get("models").entries) == 0 {
+		root = root.set("models.default.name", "unused")
+	}
+	l.forgives = needs.spares
+	return l.load(root)
+}
+
+// spares reports whether a command can do without the value at a key.
+func (n Needs) spares(key string) bool {
+	key, _, _ = strings.Cut(key, "[")
+	section, rest, _ := strings.Cut(key, ".")
+	name, rest, _ := strings.Cut(rest, ".")
+	field, _, _ := strings.Cut(rest, ".")
+	switch section {
+	case "listen", "public_url", "telemetry":
+		return true
+	case "admin", "store":
+		return !n.Store && name != "prefix" // a prefix also holds for a store that a flag names
+	case "mcp":
+		return !n.MCP
+	case "models":
+		return !n.Model && (field == "api_key" || field == "base_url")
+	case "tools":
+		return field == "http"
+	case "triggers":
+		return field == "webhook"
+	case "channels":
+		return name != "custom" && !slices.Contains(routingKeys, field)
+	}
+	return false
+}
