@@ -72,6 +72,9 @@ type Listed struct {
 	Updated time.Time
 }
 
+// Cursor returns the [Query.Cursor] that goes on after this thread, from where it stood when it was listed.
+func (l Listed) Cursor() string { return fmt.Sprintf("%d-%s", l.Updated.UnixMicro(), l.ID) }
+
 // List returns a page of threads. One that gets an event between two pages moves, so it may be missed or seen twice.
 func (s *Store) List(ctx context.Context, q Query) (Page, error) {
 	var beyond *position
@@ -79,7 +82,7 @@ func (s *Store) List(ctx context.Context, q Query) (Page, error) {
 		number, id, _ := strings.Cut(q.Cursor, "-")
 		micros, err := strconv.ParseInt(number, 10, 64)
 		if err != nil || !thread.ID(id).Valid() {
-			return Page{}, fmt.Errorf("%.60q is not a cursor from an earlier page", q.Cursor)
+			return Page{}, ErrBadCursor
 		}
 		beyond = &position{micros, thread.ID(id)}
 	}
@@ -94,8 +97,7 @@ func (s *Store) List(ctx context.Context, q Query) (Page, error) {
 	}
 	page := Page{Threads: threads}
 	if len(threads) > limit {
-		last := threads[limit-1]
-		page = Page{threads[:limit], fmt.Sprintf("%d-%s", last.Updated.UnixMicro(), last.ID)}
+		page = Page{Threads: threads[:limit], Next: threads[limit-1].Cursor()}
 	}
 	// A thread that was deleted while the page was read has no seq.
 	page.Threads = slices.DeleteFunc(page.Threads, func(l Listed) bool { return l.Seq == 0 })

@@ -28,6 +28,8 @@ var (
 	ErrConflict = errors.New("the thread exists or has changed")
 	// ErrNewerFormat means that only a newer version of the gateway can work on the data.
 	ErrNewerFormat = errors.New("written by a newer version of the gateway")
+	// ErrBadCursor means that a [Query] has a cursor that no listing gave.
+	ErrBadCursor = errors.New("not a cursor from an earlier page")
 	// ErrInUse means that the store is a file, and that another process has it open.
 	ErrInUse = errors.New("in use by another process")
 )

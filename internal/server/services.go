@@ -31,12 +31,11 @@ func newServices(ctx context.Context, shutDown context.CancelFunc) *services {
 
 func (s *services) start(name string, run func(context.Context) error) {
 	s.group.Go(func() error {
-		err := run(s.ctx)
-		if err == nil || s.ctx.Err() != nil {
-			return nil
+		if err := run(s.ctx); err != nil && s.ctx.Err() == nil {
+			s.shutDown()
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		s.shutDown()
-		return fmt.Errorf("%s: %w", name, err)
+		return nil
 	})
 }
 
