@@ -3,11 +3,11 @@ package agent_test
 import (
 	"context"
 	"encoding/json"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/reducer"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -57,8 +57,10 @@ func (w *world) audit() map[string]int {
 		tally(events, seen)
 		w.auditAnswers(id, events)
 		w.auditCalls(id, events)
+		w.auditPauses(id, events)
 		w.auditSends(id, events)
 		w.auditSummaries(id, events)
+		w.auditCuts(id, events)
 		if text, _ := json.Marshal(events); strings.Contains(string(text), simSecret) {
 			w.breach("thread %s holds a secret", id)
 		}
@@ -78,9 +80,18 @@ func tally(events []thread.Event, seen map[string]int) {
 			seen[what]++
 		}
 	}
+	sent := map[int64]bool{}
 	for _, e := range events {
 		seen[e.Data.Type()]++
 		switch data := e.Data.(type) {
+		case *thread.Opened:
+			count("fork", data.ForkOf.Seq != 0)
+		case *thread.Paused:
+			count("taken over", data.Reason == thread.TakenOver)
+		case *thread.MessageSent:
+			sent[data.Message] = true
+		case *thread.MessageDelivered:
+			count("receipt before the outcome", !sent[data.Message])
 		case *thread.ModelResponse:
 			count("set aside", data.SetAside)
 		case *thread.ToolResult:
@@ -142,11 +153,20 @@ func (w *world) auditAnswers(id thread.ID, events []thread.Event) {
 // auditCalls checks that every call ends, and that every reminder that wasn't cancelled fires once and not early.
 func (w *world) auditCalls(id thread.ID, events []thread.Event) {
 	open, due := map[string]bool{}, map[string]time.Time{}
+	copied := thread.OpenedOf(events).ForkOf.Seq
 	for _, e := range events {
 		switch data := e.Data.(type) {
 		case *thread.ModelResponse:
 			for _, call := range data.Intents {
 				open[call.ID] = !data.SetAside && !data.CutOff
+			}
+		case *thread.Prefetched:
+			for _, call := range data.Intents {
+				open[call.ID] = true
+			}
+		case *thread.ToolStarted:
+			if !open[data.Call] {
+				w.breach("%s: the call %s started at %d, after its end", id, data.Call, e.Seq)
 			}
 		case *thread.ToolResult:
 			delete(open, data.Call)
@@ -157,7 +177,7 @@ func (w *world) auditCalls(id thread.ID, events []thread.Event) {
 		case *thread.ReminderCancelled:
 			delete(due, data.Call)
 		case *thread.ReminderDue:
-			if at, ok := due[data.Call]; !ok || e.At.Before(at) {
+			if at, ok := due[data.Call]; e.Seq > copied && (!ok || e.At.Before(at)) {
 				w.breach("%s: the reminder at %d is early, repeated or cancelled", id, e.Seq)
 			}
 			delete(due, data.Call)
@@ -173,13 +193,35 @@ func (w *world) auditCalls(id thread.ID, events []thread.Event) {
 	}
 }
 
+// auditPauses checks that the agent decides and starts nothing while a thread is paused or taken over.
+func (w *world) auditPauses(id thread.ID, events []thread.Event) {
+	paused := false
+	for _, e := range events {
+		acts := false
+		switch data := e.Data.(type) {
+		case *thread.Paused:
+			paused = true
+		case *thread.Resumed:
+			paused = false
+		case *thread.ModelResponse:
+			acts = !data.SetAside
+		case *thread.ToolStarted, *thread.Prefetched, *thread.ReminderDue, *thread.RunEnded:
+			acts = true
+		}
+		if paused && acts {
+			w.breach("%s: the agent acted at %d, while it was paused", id, e.Seq)
+		}
+	}
+}
+
 // auditSends checks that the provider got what the thread says that it did: once, in order, and nothing private.
 func (w *world) auditSends(id thread.ID, events []thread.Event) {
 	queued, outcomes := map[int64]string{}, map[int64]thread.Data{}
 	each(events, func(e thread.Event, m *thread.MessageQueued) { queued[e.Seq] = m.Text })
 	each(events, func(_ thread.Event, m *thread.MessageFailed) { outcomes[m.Message] = m })
 	each(events, func(_ thread.Event, m *thread.MessageSent) { outcomes[m.Message] = m })
-	channel := events[0].Data.(*thread.Opened).Conversation.Channel
+	each(events, func(_ thread.Event, m *thread.MessageDelivered) { outcomes[m.Message] = &thread.MessageSent{} })
+	channel := thread.OpenedOf(events).Conversation.Channel
 
 	got := map[int64]int{}
 	var last int64
@@ -205,7 +247,7 @@ func (w *world) auditSends(id thread.ID, events []thread.Event) {
 	for seq, text := range queued {
 		_, sent := outcomes[seq].(*thread.MessageSent)
 		joined := channel == thread.ChannelEmail && strings.Contains(allText.String(), text)
-		if outcomes[seq] == nil || sent && got[seq] == 0 && !joined && channel != thread.ChannelAgent {
+		if outcomes[seq] == nil || sent && got[seq] == 0 && !joined && slices.Contains(simChannels, channel) {
 			w.breach("%s: message %d is lost", id, seq)
 		}
 	}
@@ -224,7 +266,7 @@ func (w *world) auditRuns(threads map[thread.ID][]thread.Event, seen map[string]
 		if runs[run.call.Key]++; !started || runs[run.call.Key] > 1 && run.name != "look" {
 			w.breach("%s: %s ran unrecorded, or twice", run.call.Key, run.name)
 		}
-		if slices.ContainsFunc(run.call.Requesters, func(s thread.Sender) bool { return s.Person == "" }) {
+		if slices.ContainsFunc(run.call.Requesters, people.IsStranger) {
 			w.breach("%s: %s ran for a stranger", run.call.Key, run.name)
 		}
 		if run.name != "deploy" {
@@ -246,46 +288,4 @@ func (w *world) auditRuns(threads map[thread.ID][]thread.Event, seen map[string]
 			w.breach("%s: deploy ran unapproved", run.call.Key)
 		}
 	}
-}
-
-// auditSummaries checks that after each event, a worker that loads only what the summary keeps decides as one that has it all.
-func (w *world) auditSummaries(id thread.ID, events []thread.Event) {
-	var summary *thread.Summary
-	for i, e := range events {
-		if s, ok := e.Data.(*thread.Summary); ok {
-			summary = s
-		}
-		// Events of one moment are one commit, and nobody loads half of that.
-		if summary == nil || i+1 < len(events) && events[i+1].At.Equal(e.At) {
-			continue
-		}
-		loaded := slices.DeleteFunc(slices.Clone(events[:i+1]), func(e thread.Event) bool {
-			return e.Seq <= summary.Through && !slices.Contains(summary.Open, e.Seq)
-		})
-		if whole, part := w.decide(id, events[:i+1]), w.decide(id, loaded); !reflect.DeepEqual(whole, part) {
-			wholeText, _ := json.Marshal(whole)
-			partText, _ := json.Marshal(part)
-			w.breach("%s: after event %d a summary changes the plan\nwhole: %s\nloaded: %s", id, e.Seq, wholeText, partText)
-			return
-		}
-	}
-}
-
-type decision struct {
-	Status thread.Status
-	Plan   reducer.Plan
-}
-
-func (w *world) decide(id thread.ID, events []thread.Event) decision {
-	state, now := reducer.Fold(id, events), events[len(events)-1].At
-	policy := w.replica(0).agents.PolicyFor(state)
-	rolls := 0
-	policy.Random = func() string { rolls++; return strings.Repeat(string(rune('A'+rolls)), 26) }
-	d := decision{state.Status(now), reducer.Next(state, &policy, now)}
-	for _, e := range d.Plan.Events {
-		if s, ok := e.Data.(*thread.Summary); ok {
-			s.Open = nil // the two may keep different settled things, and each is checked when it is stored
-		}
-	}
-	return d
 }

@@ -70,10 +70,28 @@ func (p provider) Send(ctx context.Context, out channels.Outbound) (string, erro
 	p.mu.Lock()
 	p.sent = append(p.sent, out)
 	p.mu.Unlock()
+	if p.name == thread.ChannelSMS {
+		p.sendReceipts(out.ID)
+	}
+	time.Sleep(time.Duration(p.roll(3_000_000)))
 	if err := p.step(); err != nil || mishap > 2 {
 		return "", errors.New("the answer was lost")
 	}
 	return out.ID.String(), nil
+}
+
+// sendReceipts reports on a text as Twilio does: in any order, and perhaps before the send has its answer.
+func (p provider) sendReceipts(id thread.Ref) {
+	for _, status := range []channels.Delivery{channels.Accepted, channels.Delivered} {
+		if p.roll(3) > 0 {
+			continue
+		}
+		p.running.Go(func() {
+			time.Sleep(time.Duration(p.roll(1_000_000)))
+			receipt := channels.Receipt{ID: id, ProviderID: id.String(), Status: status}
+			_ = p.world.replica(p.roll(2)).hosts.For(p.name).Report(context.Background(), receipt) // receipts do get lost
+		})
+	}
 }
 
 type checkedProvider struct{ provider }

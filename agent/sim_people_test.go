@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,6 +50,10 @@ func (w *world) play() {
 			w.respond(a)
 		case "operate":
 			w.operate(a)
+		case "mend":
+			w.mend(a)
+		case "trigger":
+			w.trigger(a)
 		case "crash":
 			r.state.Lock()
 			r.fuse = 1 + a.Which%20
@@ -166,7 +171,7 @@ func (w *world) operate(a action) {
 	steps := [][]thread.Data{
 		{&thread.Stopped{}},
 		{&thread.Paused{}, &thread.Resumed{}},
-		{&thread.Paused{}, &thread.OperatorMessage{By: "operator", Text: w.token()}, &thread.Resumed{}},
+		{&thread.Paused{Reason: thread.TakenOver}, &thread.OperatorMessage{By: "operator", Text: w.token()}, &thread.Resumed{}},
 	}[a.Which%3]
 	id := page.Threads[w.roll(len(page.Threads))].ID
 	w.running.Go(func() {
@@ -177,4 +182,58 @@ func (w *world) operate(a action) {
 			time.Sleep(time.Duration(w.roll(700)) * time.Millisecond)
 		}
 	})
+}
+
+// mend has an operator retry a failed message or, with none, fork a thread.
+func (w *world) mend(a action) {
+	ctx := context.Background()
+	threads := w.threads()
+	ids := slices.Sorted(maps.Keys(threads))
+	for _, id := range ids {
+		events := threads[id]
+		if thread.OpenedOf(events).ForkOf.Seq != 0 {
+			continue
+		}
+		for _, e := range events {
+			failed, ok := e.Data.(*thread.MessageFailed)
+			if !ok || failed.Message == 0 {
+				continue
+			}
+			queued := events[failed.Message-1].Data.(*thread.MessageQueued)
+			if queued.Contact != (thread.Ref{}) || queued.Replaces != "" {
+				continue
+			}
+			retry := &thread.RetryRequested{Message: failed.Message, Content: queued.Message, By: "operator"}
+			appended, err := w.store.Append(ctx, store.Entry{Thread: id, Key: fmt.Sprint("retry:", failed.Message), Data: retry})
+			if err == nil && !appended.Duplicate {
+				return
+			}
+		}
+	}
+	if len(ids) == 0 {
+		return
+	}
+	source := threads[ids[a.Which%len(ids)]]
+	through := source[w.roll(len(source))].Seq
+	if _, err := w.replica(a.Who).agents.Fork(ctx, ids[a.Which%len(ids)], through); err != nil {
+		w.breach("a fork failed: %v", err)
+	}
+}
+
+// trigger starts a run that has no conversation of its own, and that reports to a person, a group or a room.
+func (w *world) trigger(a action) {
+	opened := &thread.Opened{
+		Conversation: thread.Conversation{Channel: thread.ChannelTrigger, Peer: "tick", Topic: w.token()},
+		Agent:        "main",
+		Home:         &thread.Home{To: []string{"rohit", "ops", "slack:C0ALL"}[a.Which%3]},
+	}
+	fired := &thread.Trigger{
+		Name:       "tick",
+		Source:     "cron",
+		Text:       w.token(),
+		Requesters: []thread.Sender{{Channel: thread.ChannelTrigger, Address: "tick"}},
+	}
+	if _, err := w.store.Append(context.Background(), store.Entry{Thread: opened.Conversation.ID(), Open: opened, Data: fired}); err != nil {
+		w.breach("a trigger's append failed: %v", err)
+	}
 }

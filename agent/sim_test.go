@@ -30,6 +30,8 @@ type schedule struct {
 	// Faults is the chance, in percent, that any one step goes wrong.
 	Faults int
 	Quorum int
+	// Escalates has approvals ask one place after another, and not everyone at once.
+	Escalates bool
 }
 
 type action struct {
@@ -42,12 +44,13 @@ type action struct {
 var anySchedule = rapid.Custom(func(t *rapid.T) schedule {
 	kinds := []string{
 		"say", "say", "say", "say", "respond", "respond", "respond", "respond", "respond",
-		"command", "operate", "crash", "restart", "freeze",
+		"command", "operate", "mend", "trigger", "crash", "restart", "freeze",
 	}
 	return schedule{
-		Seed:   rapid.Uint64().Draw(t, "seed"),
-		Faults: rapid.SampledFrom([]int{0, 3, 10}).Draw(t, "faults"),
-		Quorum: rapid.IntRange(1, 2).Draw(t, "quorum"),
+		Seed:      rapid.Uint64().Draw(t, "seed"),
+		Faults:    rapid.SampledFrom([]int{0, 3, 10}).Draw(t, "faults"),
+		Quorum:    rapid.IntRange(1, 2).Draw(t, "quorum"),
+		Escalates: rapid.Bool().Draw(t, "escalates"),
 		Actions: rapid.SliceOfN(rapid.Custom(func(t *rapid.T) action {
 			return action{
 				After: rapid.SampledFrom([]time.Duration{300, 0, 5, 40, 1500}).Draw(t, "after") * time.Millisecond,
@@ -123,6 +126,7 @@ func TestSimulationKeepsEveryPromise(t *testing.T) {
 	for _, what := range []string{
 		"interrupted", "summary", "set aside", "unknown outcome", "message_deferred", "message_failed", "model_deferred",
 		"run_ended", "reminder_due", "deploy", "refused vote", "edit", "answer passed on", "sub-agent",
+		"retry_requested", "fork", "trigger", "receipt before the outcome", "taken over",
 	} {
 		if total[what] == 0 {
 			t.Errorf("no schedule had: %s", what)

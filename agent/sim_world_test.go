@@ -43,22 +43,33 @@ agents:
   helper: {prompt: Help., tools: [look, deploy], prefetch: [look], max_steps: %[3]d}
 tools:
   look: {idempotent: true}
-  deploy: {approval: {by: [ops], quorum: %d, timeout: 6s}}
+  deploy: {approval: {by: [ops], quorum: %d, timeout: 6s, ask: [%s]}}
 `
 
-var simConfig = sync.OnceValues(func() (byQuorum map[int]*config.Config, err error) {
-	byQuorum = map[int]*config.Config{}
-	for _, quorum := range []int{1, 2} {
-		text := fmt.Appendf(nil, simYAML, simSecret, simWindow, simMaxSteps, quorum)
+const simEscalation = `{to: priya}, {to: "slack:C0ALL", after: 1s}, {to: sam, after: 2s}`
+
+type rule struct {
+	quorum    int
+	escalates bool
+}
+
+var simConfig = sync.OnceValues(func() (map[rule]*config.Config, error) {
+	configs := map[rule]*config.Config{}
+	for _, r := range []rule{{1, false}, {1, true}, {2, false}, {2, true}} {
+		var ask string
+		if r.escalates {
+			ask = simEscalation
+		}
+		text := fmt.Appendf(nil, simYAML, simSecret, simWindow, simMaxSteps, r.quorum, ask)
 		cfg, err := config.Parse("sim.yaml", text, func(string) (string, bool) { return "", false })
 		if err != nil {
 			return nil, err
 		}
 		cfg.Channels.Email = &config.Email{Routing: config.Routing{Agent: "main", Allow: config.Strings{"anyone"}}}
 		cfg.Channels.SMS = &config.SMS{Routing: config.Routing{Agent: "main", Allow: config.Strings{"people"}}}
-		byQuorum[quorum] = cfg
+		configs[r] = cfg
 	}
-	return byQuorum, nil
+	return configs, nil
 })
 
 // world is one simulation: two replicas, their store, and all that they talk to.
@@ -86,7 +97,7 @@ type world struct {
 func newWorld(t *testing.T, plan schedule, planted bug) *world {
 	configs, err := simConfig()
 	must(t, err)
-	w := &world{t: t, plan: plan, planted: planted, cfg: configs[plan.Quorum], dice: rand.New(rand.NewPCG(plan.Seed, 0))}
+	w := &world{t: t, plan: plan, planted: planted, cfg: configs[rule{plan.Quorum, plan.Escalates}], dice: rand.New(rand.NewPCG(plan.Seed, 0))}
 	// In memory where the system has that, since each commit is synced.
 	if w.dir, err = os.MkdirTemp("/dev/shm", "gateway-sim"); err != nil {
 		w.dir = t.TempDir()

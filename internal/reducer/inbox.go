@@ -37,6 +37,7 @@ func (s *State) applyMessage(e thread.Event, message *thread.HumanMessage) {
 			m.command = ""
 			break
 		}
+		m.seqs = append(m.seqs, s.marks.optOut.seqs...) // without the opt-out it would be an ordinary message
 		s.optedOut, s.marks.optOut = false, m.trail
 	case thread.CommandCancel, thread.CommandNew:
 		if m.Guest {
