@@ -12,18 +12,6 @@ import (
 // backend is what Redis and the file each provide. It stores events as bytes and never looks inside them.
 // Every method that writes is one atomic step.
 type backend interface {
-	threadBackend
-	valueBackend
-	// export passes everything stored to emit, one whole thread or value at a time.
-	export(ctx context.Context, emit func(backupLine) error) error
-	// listen reports other processes' appends to the threads that holder has leased, until close.
-	listen(holder string, notify func(thread.ID))
-	ping(ctx context.Context) error
-	diagnose(ctx context.Context) []diagnosis.Finding
-	close() error
-}
-
-type threadBackend interface {
 	append(ctx context.Context, a appendOp) (appendResult, error)
 	// claim returns nil if the thread is held or not due.
 	claim(ctx context.Context, id thread.ID, token string) (*grant, error)
@@ -36,19 +24,26 @@ type threadBackend interface {
 	list(ctx context.Context, q Query, beyond *position) ([]Listed, error)
 	create(ctx context.Context, r *record) error
 	remove(ctx context.Context, id thread.ID, ifSeq int64) error
-	// trim removes what pick chooses from a thread that has a summary, and returns how many events that was.
-	trim(ctx context.Context, id thread.ID, pick func(*record) (seqs []int64, keys []string)) (int, error)
-}
+	// trim removes what [record.trimmable] chooses from a thread that has a summary, and returns how many events that was.
+	trim(ctx context.Context, id thread.ID, before time.Time) (int, error)
 
-type valueBackend interface {
 	get(ctx context.Context, in space, key string) ([]byte, error)
 	// swap writes v if its key holds old, and otherwise returns what the key holds. nil stands for no value.
 	swap(ctx context.Context, v value, old []byte) (swapped bool, current []byte, err error)
 	add(ctx context.Context, key string, n int64, ttl time.Duration) (int64, error)
 	pin(ctx context.Context, key string, data []byte, owner thread.ID) ([]byte, error)
 	sweepPins(ctx context.Context, minAge time.Duration) (int, error)
+
+	// export passes everything stored to emit, one whole thread or value at a time.
+	export(ctx context.Context, emit func(backupLine) error) error
+	// listen reports other processes' appends to the threads that holder has leased, until close.
+	listen(holder string, notify func(thread.ID))
+	ping(ctx context.Context) error
+	diagnose(ctx context.Context) []diagnosis.Finding
+	close() error
 }
 
+// fromSummary stands in for a seq in a call of read.
 const fromSummary = -1
 
 type appendOp struct {
@@ -77,13 +72,13 @@ type commitOp struct {
 	thread thread.ID
 	token  string
 	after  int64
-	// witness is how the event at after begins, if the holder knows. It shows up a history that a failover rewrote.
-	witness []byte
-	events  []rawEvent
-	summary *loadPoint
-	release bool
-	wake    time.Duration // from now, or never
-	flag    bool
+	// lastSeen is how the event at after begins, if the holder knows. It shows up a history that a failover rewrote.
+	lastSeen []byte
+	events   []rawEvent
+	summary  *loadPoint
+	release  bool
+	wake     time.Duration // from now, or never
+	flag     bool
 }
 
 const never time.Duration = -1

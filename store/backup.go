@@ -104,7 +104,8 @@ func (s *Store) restoreLine(ctx context.Context, line backupLine) error {
 	}
 	v := value{space: saved.Space, key: shorten(string(saved.Key)), data: append([]byte{}, saved.Data...)}
 	if !saved.Expires.IsZero() {
-		if v.ttl = time.Until(saved.Expires); v.ttl <= 0 {
+		v.ttl = time.Until(saved.Expires)
+		if v.ttl <= 0 {
 			return nil
 		}
 	}

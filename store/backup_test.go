@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -21,7 +22,7 @@ var backupContract = contract{
 		f.ok(err)
 		f.equal(got, want)
 		restored.checkSample()
-		f.await("a restored value to expire", func() bool { return restored.get("brief") == nil })
+		testkit.Eventually(f, "a restored value to expire", func() bool { return restored.get("brief") == nil })
 	},
 	"a backup of format 1 restores": func(f *fixture) {
 		file, err := os.Open("testdata/format1.jsonl")

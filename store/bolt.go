@@ -108,7 +108,8 @@ func (b *boltBackend) diagnose(ctx context.Context) []diagnosis.Finding {
 		return nil
 	})
 	if err != nil {
-		finding.Problem, finding.Fix = err.Error(), "Check that the disk is writable and has free space."
+		finding.Problem = err.Error()
+		finding.Fix = "Check that the disk is writable and has free space."
 	}
 	return []diagnosis.Finding{finding}
 }

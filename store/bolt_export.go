@@ -17,7 +17,8 @@ func (b *boltBackend) export(ctx context.Context, emit func(backupLine) error) e
 			var line backupLine
 			err := b.view(ctx, func(tx *boltTx) (err error) {
 				key, _ := tx.bucket(in).Cursor().Seek(from)
-				if from = nil; key != nil {
+				from = nil
+				if key != nil {
 					from = append(bytes.Clone(key), 0)
 					line, err = tx.export(in, key)
 				}
@@ -47,13 +48,15 @@ func (tx *boltTx) export(in bucket, key []byte) (backupLine, error) {
 	saved := &savedValue{Space: space(kind), Key: escapedKey(name)}
 	if in == pinBucket {
 		_, owner := splitNumber(tx.get(in, key))
-		saved.Data, saved.Owner = tx.pinned(key), thread.ID(owner)
+		saved.Data = tx.pinned(key)
+		saved.Owner = thread.ID(owner)
 		return backupLine{Value: saved}, nil
 	}
-	var expires int64
-	if saved.Data, expires = tx.value(key); saved.Data == nil {
+	data, expires := tx.value(key)
+	if data == nil {
 		return backupLine{}, nil
 	}
+	saved.Data = data
 	if expires != 0 {
 		saved.Expires = time.UnixMicro(expires).UTC()
 	}

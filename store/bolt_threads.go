@@ -45,7 +45,9 @@ func (b *boltBackend) append(ctx context.Context, a appendOp) (result appendResu
 // grant puts the lease on disk like any other change: after a crash, it shows that a send may have been under way.
 func (b *boltBackend) grant(tx *boltTx, h *head, token string) *grant {
 	h.Takeover = h.Takeover || h.Lease != ""
-	h.Lease, h.Released, h.Wake = token, "", tx.after(b.Lease)
+	h.Lease = token
+	h.Released = ""
+	h.Wake = tx.after(b.Lease)
 	return &grant{tx.load(h), h.Takeover}
 }
 
@@ -58,7 +60,8 @@ func (b *boltBackend) claim(ctx context.Context, id thread.ID, token string) (gr
 		case err != nil || h.Wake == 0 || h.Wake > tx.now:
 			return err
 		case h.Format > thread.Format:
-			h.Newer, err = true, ErrNewerFormat
+			h.Newer = true
+			err = ErrNewerFormat
 		default:
 			granted = b.grant(tx, h, token)
 		}
@@ -70,8 +73,8 @@ func (b *boltBackend) claim(ctx context.Context, id thread.ID, token string) (gr
 
 func (b *boltBackend) commit(ctx context.Context, c commitOp) (newer []rawEvent, err error) {
 	err = b.update(ctx, func(tx *boltTx) error {
-		// landed reports whether an earlier try of this call has stored its events.
-		landed := func() bool {
+		// alreadyStored reports whether an earlier try of this call has stored its events.
+		alreadyStored := func() bool {
 			return !slices.ContainsFunc(c.events, func(e rawEvent) bool {
 				return !bytes.Equal(e.json, tx.get(eventBucket, eventKey(c.thread, e.seq)))
 			})
@@ -82,7 +85,7 @@ func (b *boltBackend) commit(ctx context.Context, c commitOp) (newer []rawEvent,
 			return ErrLeaseLost
 		case err != nil:
 			return err
-		case c.release && h.Released == c.token && landed():
+		case c.release && h.Released == c.token && alreadyStored():
 			return nil
 		case h.Lease != c.token || h.Seq < c.after:
 			return ErrLeaseLost
@@ -90,8 +93,9 @@ func (b *boltBackend) commit(ctx context.Context, c commitOp) (newer []rawEvent,
 		h.Wake = tx.after(b.Lease)
 		if h.Seq == c.after {
 			tx.commit(h, c)
-		} else if len(c.events) == 0 || c.release || !landed() {
-			newer, err = tx.events(c.thread, c.after, 0), ErrConflict
+		} else if len(c.events) == 0 || c.release || !alreadyStored() {
+			newer = tx.events(c.thread, c.after, 0)
+			err = ErrConflict
 		}
 		tx.save(h)
 		return err
@@ -109,7 +113,10 @@ func (tx *boltTx) commit(h *head, c commitOp) {
 		h.Summary = *c.summary
 	}
 	if c.release {
-		h.Lease, h.Released, h.Flagged, h.Wake = "", c.token, c.flag, 0
+		h.Lease = ""
+		h.Released = c.token
+		h.Flagged = c.flag
+		h.Wake = 0
 		if c.wake != never {
 			h.Wake = tx.after(c.wake)
 		}
@@ -229,7 +236,7 @@ func (b *boltBackend) remove(ctx context.Context, id thread.ID, ifSeq int64) err
 	})
 }
 
-func (b *boltBackend) trim(ctx context.Context, id thread.ID, pick func(*record) ([]int64, []string)) (removed int, err error) {
+func (b *boltBackend) trim(ctx context.Context, id thread.ID, before time.Time) (removed int, err error) {
 	err = b.update(ctx, func(tx *boltTx) error {
 		h, err := tx.head(id)
 		if err != nil || h.Summary.Through == 0 {
@@ -238,7 +245,7 @@ func (b *boltBackend) trim(ctx context.Context, id thread.ID, pick func(*record)
 		if h.Format > thread.Format {
 			return ErrNewerFormat
 		}
-		seqs, keys := pick(tx.record(h))
+		seqs, keys := tx.record(h).trimmable(before)
 		for _, seq := range seqs {
 			tx.delete(eventBucket, eventKey(id, seq))
 		}

@@ -35,7 +35,10 @@ func (tx *boltTx) put(in bucket, key, data []byte) { tx.wrote(tx.bucket(in).Put(
 
 func (tx *boltTx) delete(in bucket, key []byte) { tx.wrote(tx.bucket(in).Delete(key)) }
 
-func (tx *boltTx) wrote(err error) { tx.dirty, tx.err = true, cmp.Or(tx.err, err) }
+func (tx *boltTx) wrote(err error) {
+	tx.dirty = true
+	tx.err = cmp.Or(tx.err, err)
+}
 
 // each yields the entries whose key has a prefix, starting at from. The bucket must not change meanwhile.
 func (tx *boltTx) each(in bucket, prefix, from []byte) iter.Seq2[[]byte, []byte] {
@@ -133,7 +136,8 @@ func (tx *boltTx) index(h *head, slots [3]indexSlot) {
 func (tx *boltTx) events(id thread.ID, after int64, limit int) (events []rawEvent) {
 	for key, data := range tx.each(eventBucket, []byte(id), eventKey(id, min(after, math.MaxInt64-1)+1)) {
 		seq, _ := splitNumber(key[len(id):])
-		if events = append(events, rawEvent{seq, bytes.Clone(data)}); len(events) == limit {
+		events = append(events, rawEvent{seq, bytes.Clone(data)})
+		if len(events) == limit {
 			break
 		}
 	}
@@ -152,7 +156,8 @@ func (tx *boltTx) load(h *head) (events []rawEvent) {
 func (tx *boltTx) putEvents(h *head, events ...rawEvent) {
 	for _, event := range events {
 		tx.put(eventBucket, eventKey(h.id, event.seq), event.json)
-		h.Seq, h.Updated = event.seq, tx.now
+		h.Seq = event.seq
+		h.Updated = tx.now
 	}
 }
 

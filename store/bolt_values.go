@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -64,7 +65,8 @@ func (b *boltBackend) swap(ctx context.Context, v value, old []byte) (swapped bo
 	key := valueKey(v.space, v.key)
 	err = b.update(ctx, func(tx *boltTx) error {
 		current, _ = tx.value(key)
-		if swapped = (current == nil) == (old == nil) && bytes.Equal(current, old); swapped {
+		swapped = (current == nil) == (old == nil) && bytes.Equal(current, old)
+		if swapped {
 			tx.setValue(key, v.data, tx.expiry(v.ttl))
 		}
 		return nil
@@ -80,7 +82,8 @@ func (b *boltBackend) add(ctx context.Context, name string, n int64, ttl time.Du
 		if err != nil {
 			return err
 		}
-		if sum = old + n; (sum > old) != (n > 0) {
+		sum = old + n
+		if (sum > old) != (n > 0) {
 			return errors.New("the counter would overflow")
 		}
 		if data == nil {
@@ -96,7 +99,8 @@ func (b *boltBackend) pin(ctx context.Context, name string, data []byte, owner t
 	key := valueKey(pinSpace, name)
 	err := b.update(ctx, func(tx *boltTx) error {
 		if _, first := splitNumber(tx.get(pinBucket, key)); first != nil {
-			owner, data = thread.ID(first), tx.pinned(key)
+			owner = thread.ID(first)
+			data = tx.pinned(key)
 		} else {
 			content, err := tx.bucket(pinDataBucket).CreateBucket(key)
 			if err != nil {
@@ -120,10 +124,12 @@ func (b *boltBackend) sweepPins(ctx context.Context, minAge time.Duration) (remo
 	for from := []byte{}; from != nil; {
 		var orphans [][]byte
 		err := b.update(ctx, func(tx *boltTx) error {
-			start, seen := from, 0
+			start := from
+			seen := 0
 			from = nil
 			for key, pin := range tx.each(pinBucket, nil, start) {
-				if seen++; seen > sweepSize {
+				seen++
+				if seen > sweepSize {
 					from = bytes.Clone(key)
 					break
 				}
@@ -147,17 +153,11 @@ func (b *boltBackend) sweepPins(ctx context.Context, minAge time.Duration) (remo
 
 // expireLoop frees the space of expired values, which reads already pass over.
 func (b *boltBackend) expireLoop() {
-	ticker := time.NewTicker(time.Minute)
-	defer ticker.Stop()
-	for {
+	for b.open.Err() == nil {
 		if err := b.expire(b.open); err != nil && b.open.Err() == nil {
 			b.Logger.Warn("expired values could not be removed", "error", err)
 		}
-		select {
-		case <-ticker.C:
-		case <-b.open.Done():
-			return
-		}
+		remote.Pause(b.open, time.Minute)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/thread"
 )
@@ -68,7 +69,7 @@ func (f *fixture) outlasts(move func()) {
 	lease := f.sayAndClaim(one, "a")
 	f.add("n", 1, 0)
 	move()
-	f.await("the client to follow", func() bool { return f.Ping(f.Context()) == nil })
+	testkit.Eventually(f, "the client to follow", func() bool { return f.Ping(f.Context()) == nil })
 	f.equal(f.say(one, "a"), Appended{Seq: 2, Duplicate: true})
 	f.equal(f.claim(one) == nil, true)
 	f.commit(lease, 2, &Release{}, note)
@@ -167,15 +168,6 @@ func (f *fixture) equal(got, want any) {
 	}
 }
 
-func (f *fixture) await(what string, done func() bool) {
-	f.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.Fatalf("timed out waiting for %s", what)
-		}
-	}
-}
-
 func id(n int) thread.ID { return thread.Conversation{Peer: strconv.Itoa(n)}.ID() }
 
 var one, two = id(1), id(2)
@@ -210,7 +202,7 @@ func (f *fixture) claim(id thread.ID) *Lease {
 
 func (f *fixture) awaitClaim(id thread.ID) (lease *Lease) {
 	f.Helper()
-	f.await("the thread to be due", func() bool { lease = f.claim(id); return lease != nil })
+	testkit.Eventually(f, "the thread to be due", func() bool { lease = f.claim(id); return lease != nil })
 	return lease
 }
 

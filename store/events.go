@@ -26,7 +26,8 @@ func encode(events []thread.Event, after int64) ([]rawEvent, error) {
 		if err != nil {
 			return nil, fmt.Errorf("encode event %d: %w", event.Seq, err)
 		}
-		raw[i], after = rawEvent{event.Seq, text}, event.Seq
+		raw[i] = rawEvent{event.Seq, text}
+		after = event.Seq
 	}
 	return raw, nil
 }
@@ -66,9 +67,9 @@ type loadPoint struct {
 // lastSummary returns the load point that events set, or nil if they hold no summary.
 func lastSummary(events []thread.Event) *loadPoint {
 	for _, event := range slices.Backward(events) {
-		if summary, ok := event.Data.(*thread.Summary); ok && summary != nil {
-			through := max(0, min(summary.Through, event.Seq-1)) // the summary itself is always loaded
-			open := slices.Compact(slices.Sorted(slices.Values(summary.Open)))
+		if through, open, ok := event.Cut(); ok {
+			through = max(0, min(through, event.Seq-1)) // the summary itself is always loaded
+			open = slices.Compact(slices.Sorted(slices.Values(open)))
 			return &loadPoint{through, slices.DeleteFunc(open, func(seq int64) bool { return seq < 1 || seq > through })}
 		}
 	}

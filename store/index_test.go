@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -16,7 +17,7 @@ var indexContract = contract{
 
 		wake := time.Now().Add(30 * time.Millisecond)
 		f.commit(f.sayAndClaim(two, "a"), 2, &Release{Wake: wake})
-		f.await("the wake", func() bool { return len(f.schedule(10).Threads) == 1 })
+		testkit.Eventually(f, "the wake", func() bool { return len(f.schedule(10).Threads) == 1 })
 		f.equal(time.Now().Before(wake), false)
 		f.equal(f.schedule(10).Next.Round(time.Hour), 5*time.Hour)
 

@@ -38,8 +38,8 @@ type Release struct {
 }
 
 const (
-	// witnessLength covers an event's seq and time, which is enough to tell it from any other.
-	witnessLength = 56
+	// startLength covers an event's seq and time, which is enough to tell it from any other.
+	startLength = 56
 	// longestSleep keeps arithmetic on wake times from overflowing.
 	longestSleep = 100 * 365 * 24 * time.Hour
 )
@@ -50,7 +50,8 @@ func (s *Store) Claim(ctx context.Context, id thread.ID) (*Lease, error) {
 	if err := checkID(id); err != nil {
 		return nil, err
 	}
-	start, token := time.Now(), s.newToken()
+	start := time.Now()
+	token := s.newToken()
 	granted, err := s.backend.claim(ctx, id, token)
 	if err != nil {
 		return nil, err
@@ -80,16 +81,19 @@ func (l *Lease) Deadline() time.Time {
 // If others have appended, Commit only renews, and returns their events with [ErrConflict]. After any error but
 // that and [ErrLeaseLost], repeat the same call: it takes effect once.
 func (l *Lease) Commit(ctx context.Context, after int64, events []thread.Event, release *Release) (newer []thread.Event, err error) {
-	op := commitOp{thread: l.Thread, token: l.token, after: after, witness: l.witness(after), summary: lastSummary(events)}
-	if op.events, err = encode(events, after); err != nil {
+	encoded, err := encode(events, after)
+	if err != nil {
 		return nil, err
 	}
 	if n := len(events); after < 0 || n > 0 && events[n-1].Seq != after+int64(n) {
 		return nil, fmt.Errorf("the events to commit must follow event %d without a gap", after)
 	}
+	op := commitOp{thread: l.Thread, token: l.token, after: after, lastSeen: l.startOf(after), events: encoded, summary: lastSummary(events)}
 	start := time.Now()
 	if release != nil {
-		op.release, op.flag, op.wake = true, release.Flag, never
+		op.release = true
+		op.flag = release.Flag
+		op.wake = never
 		if !release.Wake.IsZero() {
 			op.wake = min(max(release.Wake.Sub(start), 0), longestSleep)
 		}
@@ -115,7 +119,7 @@ func (l *Lease) renewed(start time.Time, seen []rawEvent) {
 	}
 	if n := len(seen); n > 0 && seen[n-1].seq > l.newest.seq {
 		last := seen[n-1]
-		l.newest = rawEvent{last.seq, slices.Clone(last.json[:min(len(last.json), witnessLength)])}
+		l.newest = rawEvent{last.seq, slices.Clone(last.json[:min(len(last.json), startLength)])}
 	}
 }
 
@@ -125,7 +129,8 @@ func (l *Lease) end() {
 	l.deadline = time.Time{}
 }
 
-func (l *Lease) witness(seq int64) []byte {
+// startOf returns how the event at a seq begins, if that is the last one seen.
+func (l *Lease) startOf(seq int64) []byte {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.newest.seq != seq {

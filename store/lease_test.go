@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -87,7 +88,7 @@ var leaseContract = contract{
 		old := f.sayAndClaim(one, "a")
 		f.equal(old.Takeover, false)
 		f.withLease(time.Hour)
-		f.await("the lease to expire", func() bool { return len(f.schedule(1).Threads) == 1 })
+		testkit.Eventually(f, "the lease to expire", func() bool { return len(f.schedule(1).Threads) == 1 })
 		f.equal(old.Deadline().Before(time.Now()), true)
 		lease := f.replica().claim(one)
 		f.equal(lease.Takeover, true)
@@ -105,7 +106,7 @@ var leaseContract = contract{
 	"an append takes over an expired lease": func(f *fixture) {
 		f.withLease(time.Millisecond)
 		f.sayAndClaim(one, "a")
-		f.await("the lease to expire", func() bool { return len(f.schedule(1).Threads) == 1 })
+		testkit.Eventually(f, "the lease to expire", func() bool { return len(f.schedule(1).Threads) == 1 })
 		f.equal(f.sayAndClaim(one, "b").Takeover, true)
 		f.equal(f.awaitClaim(one).Takeover, true)
 	},
@@ -132,7 +133,7 @@ var leaseContract = contract{
 		f.say(one, "b")
 		f.equal(len(heard), 1)
 		other := f.replica()
-		f.await("word from another process", func() bool { other.say(one, ""); return len(heard) > 1 })
+		testkit.Eventually(f, "word from another process", func() bool { other.say(one, ""); return len(heard) > 1 })
 		f.equal([]thread.ID{<-heard, <-heard}, []thread.ID{one, one})
 	},
 	"racing workers answer each message once": func(f *fixture) {
@@ -168,7 +169,7 @@ func (f *fixture) traffic(fault func()) {
 	progress := func() {
 		for n := range threads {
 			want := sent[n].Load() + 2
-			f.await("more messages", func() bool { return sent[n].Load() >= want })
+			testkit.Eventually(f, "more messages", func() bool { return sent[n].Load() >= want })
 		}
 	}
 	progress()
@@ -176,7 +177,7 @@ func (f *fixture) traffic(fault func()) {
 	progress()
 	stopSending()
 	senders.Wait()
-	f.await("all work to be done", func() bool {
+	testkit.Eventually(f, "all work to be done", func() bool {
 		schedule, err := f.Due(working, 1)
 		return err == nil && len(schedule.Threads) == 0 && schedule.Next < 0
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -110,12 +111,8 @@ func (r *redisBackend) call(ctx context.Context, try func(context.Context) error
 		}
 		if r.cluster != nil {
 			r.cluster.ReloadState(ctx) // a slot has moved, or a node may have been replaced
-			if redirected(err) {
-				select {
-				case <-time.After(25 * time.Millisecond):
-					continue
-				case <-ctx.Done():
-				}
+			if redirected(err) && remote.Pause(ctx, 25*time.Millisecond) {
+				continue
 			}
 		}
 		return fmt.Errorf("redis: %w", err)

@@ -63,7 +63,8 @@ func (b *batcher) next() []queued {
 	defer b.mu.Unlock()
 	n := min(len(b.waiting), maxBatch)
 	if n == 0 {
-		b.busy, b.waiting = b.busy-1, nil
+		b.busy--
+		b.waiting = nil
 		return nil
 	}
 	batch := b.waiting[:n]
@@ -77,7 +78,8 @@ func (b *batcher) drain(batch []queued) {
 		pipe := b.client.Pipeline()
 		for _, q := range batch {
 			// A claim that nobody waits for would keep its thread from everyone until the lease ran out.
-			if q.command.SetErr(q.ctx.Err()); q.command.Err() == nil {
+			q.command.SetErr(q.ctx.Err())
+			if q.command.Err() == nil {
 				_ = pipe.Process(ctx, q.command) // it only queues
 			}
 		}

@@ -70,10 +70,10 @@ func (r *redisBackend) settings(ctx context.Context, node redis.UniversalClient)
 }
 
 func checkPersistence(s redisSettings) diagnosis.Finding {
-	finding := diagnosis.Finding{Check: "Redis persistence", Fix: "Set appendonly yes and appendfsync always.", Warning: true}
+	finding := diagnosis.Finding{Check: "Redis persistence", Fix: "Set appendonly yes and appendfsync always.", Warning: s["aof_enabled"] != "0"}
 	switch {
 	case s["aof_enabled"] == "0":
-		finding.Problem, finding.Warning = "appendonly is off, so a restart of Redis loses acknowledged messages", false
+		finding.Problem = "appendonly is off, so a restart of Redis loses acknowledged messages"
 	case s["aof_enabled"] == "" || s["appendfsync"] == "":
 		finding.Problem = "the server doesn't tell its appendonly and appendfsync settings"
 	case s["appendfsync"] != "always":
@@ -94,7 +94,8 @@ func checkEviction(s redisSettings) diagnosis.Finding {
 	case strings.HasPrefix(policy, "volatile"):
 		finding.Problem = "maxmemory-policy is " + policy + ", so a full Redis drops budgets and rate limits"
 	default:
-		finding.Problem, finding.Warning = "maxmemory-policy is "+policy+", so a full Redis drops whole threads", false
+		finding.Problem = "maxmemory-policy is " + policy + ", so a full Redis drops whole threads"
+		finding.Warning = false
 	}
 	return finding
 }
@@ -105,9 +106,11 @@ func (r *redisBackend) checkTopology(s redisSettings) diagnosis.Finding {
 	_, err := fmt.Sscanf(s["redis_version"], "%d.%d", &major, &minor)
 	switch mode := cmp.Or(s["redis_mode"], s["server_mode"]); {
 	case mode == "sentinel", mode == "cluster" && r.cluster == nil:
-		finding.Problem, finding.Fix = "the server runs in "+mode+" mode", "Start store.url with redis+"+mode+"://."
+		finding.Problem = "the server runs in " + mode + " mode"
+		finding.Fix = "Start store.url with redis+" + mode + "://."
 	case err == nil && (major < 6 || major == 6 && minor < 2):
-		finding.Problem, finding.Fix = "Redis "+s["redis_version"]+" is too old", "Use Redis 6.2 or later, or Valkey."
+		finding.Problem = "Redis " + s["redis_version"] + " is too old"
+		finding.Fix = "Use Redis 6.2 or later, or Valkey."
 	}
 	return finding
 }

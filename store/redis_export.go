@@ -77,10 +77,12 @@ func (r *redisBackend) exportValues(ctx context.Context, node redis.UniversalCli
 		return node.Scan(ctx, cursor, r.keys.values(in), scanCount)
 	}
 	return r.scan(ctx, next, func(keys []string) error {
-		values, ttls := make([]*redis.StringCmd, len(keys)), make([]*redis.DurationCmd, len(keys))
+		values := make([]*redis.StringCmd, len(keys))
+		ttls := make([]*redis.DurationCmd, len(keys))
 		err := r.pipeline(ctx, func(pipe redis.Pipeliner) {
 			for i, key := range keys {
-				ttls[i], values[i] = pipe.PTTL(ctx, key), pipe.Get(ctx, key)
+				ttls[i] = pipe.PTTL(ctx, key)
+				values[i] = pipe.Get(ctx, key)
 			}
 		})
 		for i := 0; i < len(keys) && err == nil; i++ {

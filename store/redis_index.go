@@ -11,8 +11,8 @@ import (
 	"github.com/gateway/gateway/thread"
 )
 
-// share is how many entries to ask of each of n partitions so that, very likely, the first limit overall are among them.
-func share(limit, n int) int { return min(limit, 2*limit/n+8) }
+// perPartition is how many entries to ask of each of n partitions so that, very likely, the first limit overall are among them.
+func perPartition(limit, n int) int { return min(limit, 2*limit/n+8) }
 
 // due looks at the head of each partition's schedule, which is all there is to do while nothing is due.
 func (r *redisBackend) due(ctx context.Context, limit int) (Schedule, error) {
@@ -31,7 +31,8 @@ func (r *redisBackend) due(ctx context.Context, limit int) (Schedule, error) {
 	var ready []string
 	for i, head := range heads {
 		for _, first := range positions(head.Val()) {
-			if first.micros -= clock.Val().UnixMicro(); first.micros > 0 {
+			first.micros -= clock.Val().UnixMicro()
+			if first.micros > 0 {
 				later = append(later, first)
 			} else {
 				ready = append(ready, r.keys.partitions[i].wake)
@@ -41,7 +42,7 @@ func (r *redisBackend) due(ctx context.Context, limit int) (Schedule, error) {
 	if len(ready) == 0 { // else one shard's failure would hold up the others' threads
 		return newSchedule(later, limit), err
 	}
-	for each := share(limit, len(ready)); ; each = limit {
+	for each := perPartition(limit, len(ready)); ; each = limit {
 		wakes, cut, err := r.wakes(ctx, ready, each)
 		if err != nil {
 			return Schedule{}, err
@@ -88,7 +89,7 @@ func (r *redisBackend) wakes(ctx context.Context, schedules []string, each int) 
 }
 
 func (r *redisBackend) list(ctx context.Context, q Query, beyond *position) ([]Listed, error) {
-	page, complete, err := r.merge(ctx, q, beyond, share(q.Limit, partitions))
+	page, complete, err := r.merge(ctx, q, beyond, perPartition(q.Limit, partitions))
 	if err == nil && !complete {
 		page, _, err = r.merge(ctx, q, beyond, q.Limit)
 	}
@@ -123,9 +124,11 @@ func (r *redisBackend) merge(ctx context.Context, q Query, beyond *position, eac
 				key = r.keys.partitions[i].flagged
 			}
 			span := &redis.ZRangeBy{Min: "-inf", Max: "+inf", Count: int64(each)}
-			from, read := &span.Max, pipe.ZRevRangeByScoreWithScores
+			from := &span.Max
+			read := pipe.ZRevRangeByScoreWithScores
 			if q.Oldest {
-				from, read = &span.Min, pipe.ZRangeByScoreWithScores
+				from = &span.Min
+				read = pipe.ZRangeByScoreWithScores
 			}
 			if beyond != nil {
 				score := strconv.FormatInt(beyond.micros, 10)
@@ -138,11 +141,11 @@ func (r *redisBackend) merge(ctx context.Context, q Query, beyond *position, eac
 	if err != nil {
 		return nil, false, err
 	}
-	var cuts []position
+	var lastRead []position
 	for i := range rest {
 		found := positions(rest[i].Val())
 		if len(found) == each {
-			cuts = append(cuts, found[each-1])
+			lastRead = append(lastRead, found[each-1])
 		}
 		page = append(page, found...)
 		if beyond != nil {
@@ -151,10 +154,10 @@ func (r *redisBackend) merge(ctx context.Context, q Query, beyond *position, eac
 	}
 	slices.SortFunc(page, order)
 	if len(page) < q.Limit {
-		return page, len(cuts) == 0, nil
+		return page, len(lastRead) == 0, nil
 	}
 	page = page[:q.Limit]
-	return page, !slices.ContainsFunc(cuts, func(cut position) bool { return order(cut, page[q.Limit-1]) < 0 }), nil
+	return page, !slices.ContainsFunc(lastRead, func(cut position) bool { return order(cut, page[q.Limit-1]) < 0 }), nil
 }
 
 func positions(entries []redis.Z) []position {

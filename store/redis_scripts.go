@@ -60,7 +60,8 @@ func newScript(effect effect, files ...string) *script {
 func (s *script) command(ctx context.Context, inFull bool, keys []string, args []any) *redis.Cmd {
 	all := append(make([]any, 0, 3+len(keys)+len(args)), "evalsha", s.sha, len(keys))
 	if inFull {
-		all[0], all[1] = "eval", s.source
+		all[0] = "eval"
+		all[1] = s.source
 	}
 	for _, key := range keys {
 		all = append(all, key)

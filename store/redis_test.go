@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/thread"
 )
@@ -34,7 +35,7 @@ func TestRedisRestart(t *testing.T) {
 
 	other := f.replica()
 	f.sayAndClaim(id(100), "a")
-	f.await("the subscription to return", func() bool {
+	testkit.Eventually(f, "the subscription to return", func() bool {
 		other.say(id(100), "")
 		return len(heard) > 0 && <-heard == id(100)
 	})
@@ -80,7 +81,7 @@ func TestClusterWaitsForTheRightReplica(t *testing.T) {
 	t.Parallel()
 	cluster := redistest.StartCluster(t)
 	f := newFixture(t, cluster.URL()+"?timeout=1s", Options{WaitReplicas: 1})
-	f.await("too few replicas", func() bool {
+	testkit.Eventually(f, "too few replicas", func() bool {
 		_, err := f.Append(t.Context(), message(one, "a"))
 		return err != nil && strings.Contains(err.Error(), "0 replicas confirmed")
 	})
@@ -114,7 +115,7 @@ func TestUnconfirmedWritesAreErrors(t *testing.T) {
 			f.url = master.URL() + "?timeout=200ms"
 			f.reopen()
 			lease.store = f.Store
-			f.await("a write to go unconfirmed", func() bool {
+			testkit.Eventually(f, "a write to go unconfirmed", func() bool {
 				err := write()
 				f.equal(err != nil, true)
 				return strings.Contains(err.Error(), "0 replicas confirmed")
@@ -237,7 +238,7 @@ func TestDiagnoseNamesEachSetting(t *testing.T) {
 	f.equal(f.problems(), map[string]bool{"Redis persistence": true, "Redis writes": true})
 	server.Do("config", "set", "maxmemory", "0")
 	waiting := newFixture(t, server.URL()+"?timeout=1s", Options{WaitReplicas: 1})
-	f.await("the missing replica to be named", func() bool { return waiting.problems()["Redis replicas"] })
+	testkit.Eventually(f, "the missing replica to be named", func() bool { return waiting.problems()["Redis replicas"] })
 	server.Do("acl", "setuser", "default", "-info", "-config")
 	f.equal(f.problems(), map[string]bool{"Redis persistence": false, "Redis eviction": false})
 }

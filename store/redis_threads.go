@@ -41,15 +41,17 @@ func (r *redisBackend) claim(ctx context.Context, id thread.ID, token string) (*
 }
 
 func (r *redisBackend) commit(ctx context.Context, c commitOp) ([]rawEvent, error) {
-	release, delay := "", r.leaseTime()
+	release := ""
+	delay := r.leaseTime()
 	if c.release {
-		release, delay = "plain", roundUp(c.wake, time.Microsecond)
+		release = "plain"
+		delay = roundUp(c.wake, time.Microsecond)
 	}
 	if c.flag {
 		release = "flag"
 	}
 	args := make([]any, 0, 18+2*len(c.events))
-	args = append(args, string(c.thread), c.token, c.after, c.witness, len(c.events), r.leaseTime(), release, delay)
+	args = append(args, string(c.thread), c.token, c.after, c.lastSeen, len(c.events), r.leaseTime(), release, delay)
 	args = appendFields(args, c.events, c.summary)
 	if c.release {
 		args = append(args, "lease", "-"+c.token)
@@ -106,7 +108,7 @@ func (r *redisBackend) remove(ctx context.Context, id thread.ID, ifSeq int64) er
 	return err
 }
 
-func (r *redisBackend) trim(ctx context.Context, id thread.ID, pick func(*record) ([]int64, []string)) (int, error) {
+func (r *redisBackend) trim(ctx context.Context, id thread.ID, before time.Time) (int, error) {
 	key := r.keys.thread(id)
 	var head *redis.SliceCmd
 	if err := r.pipeline(ctx, func(pipe redis.Pipeliner) { head = pipe.HMGet(ctx, key, "seq", "through") }); err != nil {
@@ -122,7 +124,7 @@ func (r *redisBackend) trim(ctx context.Context, id thread.ID, pick func(*record
 	if t.Format > thread.Format {
 		return 0, ErrNewerFormat
 	}
-	seqs, keys := pick(t)
+	seqs, keys := t.trimmable(before)
 	if len(seqs) == 0 {
 		return 0, nil
 	}
@@ -135,7 +137,7 @@ func (r *redisBackend) trim(ctx context.Context, id thread.ID, pick func(*record
 	}
 	_, err = r.run(ctx, trimScript, []string{key}, args...)
 	if errors.Is(err, ErrConflict) {
-		return r.trim(ctx, id, pick) // a new summary has come
+		return r.trim(ctx, id, before) // a new summary has come
 	}
 	if err != nil {
 		return 0, err

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -43,7 +44,7 @@ func parseRedisURL(text string) (*redisURL, error) {
 	if err != nil {
 		return nil, errors.New("its options are malformed; " + encodeHint)
 	}
-	u := &redisURL{topology: topology, timeout: 2 * time.Second}
+	u := &redisURL{topology: topology}
 	u.options.Username = parsed.User.Username()
 	u.options.Password, _ = parsed.User.Password()
 	if scheme == "rediss" {
@@ -76,40 +77,42 @@ func (u *redisURL) setHosts(list string) error {
 func (u *redisURL) setPath(path string) error {
 	database := strings.Trim(path, "/")
 	if u.topology == "sentinel" {
-		if u.options.MasterName, database, _ = strings.Cut(database, "/"); u.options.MasterName == "" {
+		u.options.MasterName, database, _ = strings.Cut(database, "/")
+		if u.options.MasterName == "" {
 			return errors.New("it needs the master's name, as in redis+sentinel://host:26379/mymaster")
 		}
 	}
-	var err error
-	if u.options.DB, err = strconv.Atoi(cmp.Or(database, "0")); err != nil || u.options.DB < 0 {
+	number, err := strconv.Atoi(cmp.Or(database, "0"))
+	if err != nil || number < 0 {
 		return errors.New("its database must be a number, as in /0")
 	}
-	if u.topology == "cluster" && u.options.DB != 0 {
+	if u.topology == "cluster" && number != 0 {
 		return errors.New("a cluster has only database 0")
 	}
+	u.options.DB = number
 	return nil
 }
 
+var urlOptions = []string{"timeout", "pool_size", "ca_file", "cert_file", "key_file", "sentinel_username", "sentinel_password"}
+
 func (u *redisURL) setOptions(query url.Values) error {
-	take := func(name string) string {
-		defer query.Del(name)
-		return query.Get(name)
-	}
 	var err error
-	if text := take("timeout"); text != "" {
-		if u.timeout, err = time.ParseDuration(text); err != nil || u.timeout < 10*time.Millisecond {
-			return errors.New("its timeout must be a duration such as 2s")
-		}
+	u.timeout, err = time.ParseDuration(cmp.Or(query.Get("timeout"), "2s"))
+	if err != nil || u.timeout < 10*time.Millisecond {
+		return errors.New("its timeout must be a duration such as 2s")
 	}
-	if u.options.PoolSize, err = strconv.Atoi(cmp.Or(take("pool_size"), "32")); err != nil || u.options.PoolSize < 1 || u.options.PoolSize > 10000 {
+	u.options.PoolSize, err = strconv.Atoi(cmp.Or(query.Get("pool_size"), "32"))
+	if err != nil || u.options.PoolSize < 1 || u.options.PoolSize > 10000 {
 		return errors.New("its pool_size must be a number from 1 to 10000")
 	}
-	u.options.SentinelUsername, u.options.SentinelPassword = take("sentinel_username"), take("sentinel_password")
-	ca, cert, key := take("ca_file"), take("cert_file"), take("key_file")
-	if len(query) > 0 {
-		return errors.New("it has an option other than timeout, pool_size, ca_file, cert_file, key_file, sentinel_username and sentinel_password")
+	for name := range query {
+		if !slices.Contains(urlOptions, name) {
+			return errors.New("it has an option other than " + strings.Join(urlOptions, ", "))
+		}
 	}
-	return u.setCertificates(ca, cert, key)
+	u.options.SentinelUsername = query.Get("sentinel_username")
+	u.options.SentinelPassword = query.Get("sentinel_password")
+	return u.setCertificates(query.Get("ca_file"), query.Get("cert_file"), query.Get("key_file"))
 }
 
 func (u *redisURL) setCertificates(ca, cert, key string) error {
@@ -122,7 +125,8 @@ func (u *redisURL) setCertificates(ca, cert, key string) error {
 		if err != nil {
 			return fmt.Errorf("ca_file: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return errors.New("ca_file holds no PEM certificate")
 		}
 	}
@@ -139,10 +143,16 @@ func (u *redisURL) setCertificates(ca, cert, key string) error {
 // client returns a client that fails fast, since a webhook's sender waits only a few seconds and then tries again.
 func (u *redisURL) client() redis.UniversalClient {
 	o := u.options
-	o.Protocol, o.DisableIdentity = 2, true // RESP3 would check for pushed messages around every command
+	o.Protocol = 2 // RESP3 would check for pushed messages around every command
+	o.DisableIdentity = true
 	o.ContextTimeoutEnabled = true
-	o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = u.timeout/2, u.timeout, u.timeout, u.timeout
-	o.DialerRetries, o.MaxRetries, o.MaxRetryBackoff = 1, 2, 50*time.Millisecond
+	o.DialTimeout = u.timeout / 2
+	o.ReadTimeout = u.timeout
+	o.WriteTimeout = u.timeout
+	o.PoolTimeout = u.timeout
+	o.DialerRetries = 1
+	o.MaxRetries = 2
+	o.MaxRetryBackoff = 50 * time.Millisecond
 	o.PipelinePoolSize = -1
 	switch u.topology {
 	case "cluster":

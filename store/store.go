@@ -92,7 +92,7 @@ func (s *Store) Ping(ctx context.Context) error { return s.backend.ping(ctx) }
 func (s *Store) Diagnose(ctx context.Context) []diagnosis.Finding { return s.backend.diagnose(ctx) }
 
 // OnAppend sets the function to call when a thread that is leased through this Store gets an append.
-// It must not block. Word from another process can be lost, so a holder still calls [Lease.Sync] now and then.
+// It must not block. Word from another process can be lost, so a holder still calls [Lease.Commit] now and then.
 func (s *Store) OnAppend(notify func(thread.ID)) {
 	if s.onAppend.Swap(&notify) == nil {
 		s.backend.listen(s.holder, s.notify)
@@ -100,7 +100,7 @@ func (s *Store) OnAppend(notify func(thread.ID)) {
 }
 
 func (s *Store) notify(id thread.ID) {
-	if notify := s.onAppend.Load(); notify != nil && *notify != nil {
+	if notify := s.onAppend.Load(); notify != nil {
 		(*notify)(id)
 	}
 }

@@ -38,18 +38,20 @@ func (s *Store) Append(ctx context.Context, e Entry) (Appended, error) {
 	if err := checkID(e.Thread); err != nil {
 		return Appended{}, err
 	}
-	if _, ok := e.Data.(*thread.Summary); ok {
+	start := time.Now()
+	event := thread.Event{At: start.UTC(), Data: e.Data}
+	if _, _, isSummary := event.Cut(); isSummary {
 		return Appended{}, errors.New("a summary can only be committed under a lease")
 	}
-	start := time.Now()
-	op := appendOp{thread: e.Thread, token: s.newToken(), claim: e.Claim}
-	op.key = digest(cmp.Or(e.Key, op.token)) // the Redis client repeats a call whose connection broke
-	var err error
-	if op.event, err = (thread.Event{At: start.UTC(), Data: e.Data}).MarshalJSON(); err != nil {
+	text, err := event.MarshalJSON()
+	if err != nil {
 		return Appended{}, fmt.Errorf("encode the event: %w", err)
 	}
+	op := appendOp{thread: e.Thread, event: text, token: s.newToken(), claim: e.Claim}
+	op.key = digest(cmp.Or(e.Key, op.token)) // the Redis client repeats a call whose connection broke
 	if e.Open != nil {
-		if op.opened, err = (thread.Event{At: start.UTC(), Data: e.Open}).MarshalJSON(); err != nil {
+		op.opened, err = thread.Event{At: event.At, Data: e.Open}.MarshalJSON()
+		if err != nil {
 			return Appended{}, fmt.Errorf("encode the thread's opening: %w", err)
 		}
 	}
@@ -136,18 +138,21 @@ func (s *Store) Trim(ctx context.Context, id thread.ID, before time.Time) (int, 
 	if err := checkID(id); err != nil {
 		return 0, err
 	}
-	return s.backend.trim(ctx, id, func(r *record) (seqs []int64, keys []string) {
-		for _, event := range r.Events {
-			covered := event.seq > 1 && event.seq <= r.Summary.Through && !slices.Contains(r.Summary.Open, event.seq)
-			if covered && event.decode().At.Before(before) {
-				seqs = append(seqs, event.seq)
-			}
+	return s.backend.trim(ctx, id, before)
+}
+
+// trimmable returns the events and the dedupe keys that [Store.Trim] removes.
+func (r *record) trimmable(before time.Time) (seqs []int64, keys []string) {
+	for _, event := range r.Events {
+		covered := event.seq > 1 && event.seq <= r.Summary.Through && !slices.Contains(r.Summary.Open, event.seq)
+		if covered && event.decode().At.Before(before) {
+			seqs = append(seqs, event.seq)
 		}
-		for key, seq := range r.Keys {
-			if _, found := slices.BinarySearch(seqs, seq); found {
-				keys = append(keys, key)
-			}
+	}
+	for key, seq := range r.Keys {
+		if _, found := slices.BinarySearch(seqs, seq); found {
+			keys = append(keys, key)
 		}
-		return seqs, keys
-	})
+	}
+	return seqs, keys
 }

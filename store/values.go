@@ -21,11 +21,13 @@ func (s *Store) Update(ctx context.Context, key string, ttl time.Duration, chang
 	v := value{space: valueSpace, key: shorten(key), ttl: ttl}
 	old, err := s.backend.get(ctx, v.space, v.key)
 	for err == nil {
-		if v.data = change(bytes.Clone(old)); v.data == nil && old == nil {
+		v.data = change(bytes.Clone(old))
+		if v.data == nil && old == nil {
 			return nil, nil
 		}
 		var swapped bool
-		if swapped, old, err = s.backend.swap(ctx, v, old); swapped && err == nil {
+		swapped, old, err = s.backend.swap(ctx, v, old)
+		if swapped && err == nil {
 			return v.data, nil
 		}
 	}

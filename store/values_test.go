@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -59,7 +60,7 @@ var valueContract = contract{
 		f.set("brief", "a", time.Hour)
 		f.set("brief", "a", 100*time.Millisecond)
 		f.add("brief", 5, time.Millisecond)
-		f.await("expiry", func() bool { return f.get("brief") == nil && f.add("brief", 0, time.Hour) == 0 })
+		testkit.Eventually(f, "expiry", func() bool { return f.get("brief") == nil && f.add("brief", 0, time.Hour) == 0 })
 		f.equal(f.get("renewed"), []byte("a"))
 		f.equal(f.add("first ttl", 0, 0), int64(2))
 		f.equal(f.add("brief", math.MaxInt64, 0), int64(math.MaxInt64))

@@ -1,7 +1,7 @@
 -- Returns {'ok'}, {'lost'}, or {'conflict'} and the newer events.
 -- delay is the time to the next wake or to the lease's expiry, and -1 for no wake. release is '', 'flag' or 'plain'.
 -- From ARGV[9] on come the fields to set, the events first.
-local id, token, after, witness, count, lease_time, release, delay = unpack(ARGV, 1, 8)
+local id, token, after, last_seen, count, lease_time, release, delay = unpack(ARGV, 1, 8)
 local head = redis.call('HMGET', thread, 'seq', 'lease', 'flag', 'takeover', after)
 local seq, lease, flag, takeover, previous = unpack(head)
 seq, after, count = tonumber(seq), tonumber(after), tonumber(count)
@@ -20,7 +20,7 @@ if lease ~= token then
   return {'ok'}
 end
 -- After a failover the thread may lack events that the holder has seen. It must be loaded afresh.
-if seq < after or previous and string.sub(previous, 1, #witness) ~= witness then return {'lost'} end
+if seq < after or previous and string.sub(previous, 1, #last_seen) ~= last_seen then return {'lost'} end
 if seq > after then
   redis.call('ZADD', wake, now + lease_time, id)
   if count > 0 and release == '' and landed() then return {'ok'} end
