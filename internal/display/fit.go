@@ -14,7 +14,8 @@ import (
 func Clip(text string, limit int) string {
 	var count, last int
 	for at := range text {
-		if count++; count > limit {
+		count++
+		if count > limit {
 			return text[:last] + "…"
 		}
 		last = at
@@ -28,7 +29,8 @@ func Line(text string, limit int) string {
 	length := -1
 	for word := range strings.FieldsSeq(text) {
 		words = append(words, word)
-		if length += 1 + utf8.RuneCountInString(word); length > limit {
+		length += 1 + utf8.RuneCountInString(word)
+		if length > limit {
 			break
 		}
 	}

@@ -15,7 +15,8 @@ const maxIndented = 500
 
 // RevealArguments lays a call's arguments out without decoding them. The result is JSON of the same value.
 func RevealArguments(arguments json.RawMessage, indent bool) (string, error) {
-	if arguments = bytes.TrimSpace(arguments); len(arguments) == 0 {
+	arguments = bytes.TrimSpace(arguments)
+	if len(arguments) == 0 {
 		return "{}", nil
 	}
 	var laidOut bytes.Buffer

@@ -110,7 +110,8 @@ func offset(t time.Time) time.Duration {
 // time.Date leaves both cases unspecified.
 func firstReaches(shown time.Time, zone *time.Location) time.Time {
 	under := func(day time.Duration) time.Time { return shown.Add(-offset(shown.Add(day).In(zone))).In(zone) }
-	old, current := under(-24*time.Hour), under(24*time.Hour)
+	old := under(-24 * time.Hour)
+	current := under(24 * time.Hour)
 	switch {
 	case reading(old).Equal(shown):
 		return old

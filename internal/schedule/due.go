@@ -60,7 +60,9 @@ func Duration(text string) (time.Duration, error) {
 // A time of day with no date means its next occurrence.
 func Due(now time.Time, in, at string, zone *time.Location) (time.Time, error) {
 	now = now.In(cmp.Or(zone, time.UTC))
-	switch hasIn, hasAt := tidy(in) != "", tidy(at) != ""; {
+	hasIn := tidy(in) != ""
+	hasAt := tidy(at) != ""
+	switch {
 	case hasIn == hasAt:
 		return time.Time{}, errors.New("give exactly one of `in` (such as 90s or 2h) and `at` (such as 09:00)")
 	case hasIn:
@@ -88,7 +90,8 @@ func moment(text string, now time.Time) (time.Time, bool) {
 	}
 	var date string
 	if match := dated.FindStringSubmatch(text); match != nil {
-		date, text = match[1], match[2]
+		date = match[1]
+		text = match[2]
 	}
 	clock, ok := parse(meridiem.Replace(text), "15:04", "15:04:05", "3pm", "3:04pm", "3:04:05pm")
 	if !ok {
