@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/testkit"
@@ -57,14 +56,9 @@ server.listen = function (port, done) { return listen.call(this, port, "127.0.0.
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+	testkit.Eventually(t, "the server to listen", func() bool {
 		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
-		if err == nil {
-			conn.Close()
-			return "http://127.0.0.1:" + port + "/mcp"
-		}
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
+		return err == nil && conn.Close() == nil
+	})
+	return "http://127.0.0.1:" + port + "/mcp"
 }

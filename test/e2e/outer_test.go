@@ -9,6 +9,7 @@ import (
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/thread"
 )
@@ -18,7 +19,7 @@ func launch(text string) admin.Launch { return admin.Launch{Text: text} }
 // follow waits until the agent says a text in a thread.
 func (s *story) follow(id thread.ID, text string) {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(s.t.Context(), testkit.Patience)
 	defer cancel()
 	s.must(s.api().Follow(ctx, id, 0, func(events []thread.Event, _ admin.Thread) bool {
 		for _, e := range events {

@@ -17,6 +17,8 @@ import (
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/testkit"
+	"github.com/gateway/gateway/internal/testkit/browsertest"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -24,9 +26,9 @@ const (
 	slack = thread.ChannelSlack
 	email = thread.ChannelEmail
 	sms   = thread.ChannelSMS
-
-	patience = time.Minute
 )
+
+func TestMain(m *testing.M) { browsertest.Run(m) }
 
 // staff is the directory. Eve is not in it, and in Slack she belongs to another workspace.
 const staff = `
@@ -76,7 +78,7 @@ func startWith(t *testing.T, o sandbox.Options, prepare ...func(*sandbox.Sandbox
 	t.Parallel()
 	s := &story{t: t, changed: make(chan struct{}, 1), cues: map[string]standin.Func{}}
 	o.YAML, o.Model = staff+o.YAML, s.respond
-	o.Slack.Patience, o.Slack.Users = patience, []fakeslack.User{{ID: eve[slack], Name: "Eve", Team: "T0OTHER"}}
+	o.Slack.Patience, o.Slack.Users = testkit.Patience, []fakeslack.User{{ID: eve[slack], Name: "Eve", Team: "T0OTHER"}}
 	s.Story = gatewaytest.Start(t, o, prepare...)
 	s.Model.Record()
 	s.Tools.Handle("deploy", answers("deployed"))
@@ -210,7 +212,7 @@ func (s *story) inbox(who, via string) (texts []string) {
 // until waits for what people see to meet a condition, which otherwise says what is amiss.
 func (s *story) until(met func() error) {
 	s.t.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(testkit.Patience)
 	for err := met(); err != nil; err = met() {
 		select {
 		case <-s.changed:
@@ -267,20 +269,15 @@ func (s *story) api() admin.Client {
 // rest returns every thread, once none has work to do. A listing is no snapshot, so it takes two that agree.
 func (s *story) rest() []admin.Thread {
 	s.t.Helper()
-	var before []admin.Thread
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	var threads []admin.Thread
+	testkit.Eventually(s.t, "the threads to rest", func() bool {
 		page, err := s.api().List(s.t.Context(), url.Values{})
 		s.must(err)
-		switch {
-		case slices.ContainsFunc(page.Threads, func(t admin.Thread) bool { return t.Status == thread.StatusRunning }):
-			time.Sleep(20 * time.Millisecond)
-		case slices.EqualFunc(page.Threads, before, func(a, b admin.Thread) bool { return a.ID == b.ID && a.Seq == b.Seq }):
-			return before
-		}
-		before = page.Threads
-	}
-	s.t.Fatalf("the threads never rest: %+v", before)
-	return nil
+		same := slices.EqualFunc(page.Threads, threads, func(a, b admin.Thread) bool { return a.ID == b.ID && a.Seq == b.Seq })
+		threads = page.Threads
+		return same && !slices.ContainsFunc(threads, func(t admin.Thread) bool { return t.Status == thread.StatusRunning })
+	})
+	return threads
 }
 
 // readMail returns once the gateway has read every mail so far. It reads them in order, so it is sent one more.

@@ -5,5 +5,5 @@
 //	go test ./test/load -v -timeout 1h -run FailoverLosses -failovers 10
 //	go test ./test/load -timeout 1h -run '^$' -bench .  # figures for sizing a deployment
 //
-// Everything runs on loopback, against the sandbox. docs/guarantees.md and docs/performance.md give the results.
+// Everything runs on loopback, against the sandbox. docs/guarantees.md gives the results.
 package load

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/sandbox/standin"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -82,7 +83,7 @@ func TestTheRunCountsEachBreach(t *testing.T) {
 		r.write()
 	}
 	want := map[string]string{lost: "got m6", repeated: "got m3", reordered: "m0", ranTwice: "m1", unapproved: "m2", stray: "got m99"}
-	await(t, "each breach to be counted", func() bool {
+	testkit.Eventually(t, "each breach to be counted", func() bool {
 		result := r.count()
 		return !slices.ContainsFunc(breaches, func(name string) bool {
 			return !strings.Contains(strings.Join(result.cases[name], " "), want[name])
@@ -128,13 +129,13 @@ func TestAMailInDoubtIsRepeatedAsItWas(t *testing.T) {
 		}
 	})
 	p := s.write(thread.ChannelEmail, "one")
-	receive(t, "the relay to take the first answer", taken)
+	testkit.Receive(t, "the relay to take the first answer", taken)
 	s.say(p, "two")
-	await(t, "the second answer to be queued", func() bool { return len(stored[*thread.MessageQueued](s)) == 2 })
+	testkit.Eventually(t, "the second answer to be queued", func() bool { return len(stored[*thread.MessageQueued](s)) == 2 })
 	s.replica.kill()
 	crash()
 	s.replica.start()
-	await(t, "both to be sent", func() bool { return len(stored[*thread.MessageSent](s)) == 2 })
+	testkit.Eventually(t, "both to be sent", func() bool { return len(stored[*thread.MessageSent](s)) == 2 })
 	var shown string
 	for _, m := range s.box.Mail.Mails() {
 		if m.FromAgent && !m.Repeat {

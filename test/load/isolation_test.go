@@ -13,6 +13,7 @@ import (
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 	"github.com/gateway/gateway/internal/sandbox/standin"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -74,7 +75,7 @@ func (s *street) echoes(p *person, text string) (n int) {
 
 func (s *street) awaitEcho(p *person, text string) {
 	s.tb.Helper()
-	await(s.tb, fmt.Sprintf("the answer to %s's %q", p.address, text), func() bool { return s.echoes(p, text) > 0 })
+	testkit.Eventually(s.tb, fmt.Sprintf("the answer to %s's %q", p.address, text), func() bool { return s.echoes(p, text) > 0 })
 }
 
 func (s *street) othersAreAnswered(channels ...string) {
@@ -114,7 +115,7 @@ func TestAFloodingSenderHoldsUpNobodyElse(t *testing.T) {
 		must(t, err)
 	}
 	share := int64(s.box.Config.Limits.CallsPerSender)
-	await(t, "the flood to reach the model", func() bool { return calls.Load() >= share })
+	testkit.Eventually(t, "the flood to reach the model", func() bool { return calls.Load() >= share })
 	if n := len(stored[*thread.HumanMessage](s)); n >= flood {
 		t.Errorf("all %d messages were stored; want those past limits.max_delay refused", n)
 	}
@@ -130,7 +131,7 @@ func TestAPoisonThreadIsPausedAndNoOther(t *testing.T) {
 	})
 	s.write(thread.ChannelSlack, "trouble")
 	// Whichever process works on that thread dies, and is started again as a supervisor would.
-	await(t, "the thread to be paused", func() bool {
+	testkit.Eventually(t, "the thread to be paused", func() bool {
 		if len(poisoned) > 0 {
 			<-poisoned
 			s.replica.kill()
@@ -140,7 +141,7 @@ func TestAPoisonThreadIsPausedAndNoOther(t *testing.T) {
 		return len(stored[*thread.Paused](s)) > 0
 	})
 	s.othersAreAnswered(allChannels...)
-	await(t, "that thread alone to be flagged for the operator", func() bool {
+	testkit.Eventually(t, "that thread alone to be flagged for the operator", func() bool {
 		page, err := s.threads.List(t.Context(), store.Query{Flagged: true})
 		return err == nil && len(page.Threads) == 1
 	})
@@ -160,12 +161,12 @@ func TestAHangingModelCallHoldsUpNobodyElse(t *testing.T) {
 	var last *person
 	for i := range modelSlots - 1 {
 		last = s.write(allChannels[i%len(allChannels)], "trouble")
-		receive(t, "a call to hang", began)
+		testkit.Receive(t, "a call to hang", began)
 	}
 	s.othersAreAnswered(allChannels...)
 
 	s.say(last, "/cancel")
-	receive(t, "the cancelled call to be dropped", ended)
+	testkit.Receive(t, "the cancelled call to be dropped", ended)
 	s.say(last, "hello")
 	s.awaitEcho(last, "hello")
 }
@@ -192,11 +193,11 @@ func TestADeadProviderHoldsUpNoOtherChannel(t *testing.T) {
 			var waiting []*person
 			for range modelSlots {
 				waiting = append(waiting, s.write(dead, "trouble"))
-				receive(t, "a message to reach the model", arrived)
+				testkit.Receive(t, "a message to reach the model", arrived)
 			}
 			setDown(s, true)
 			close(died)
-			await(t, "the sends to fail", func() bool { return len(stored[*thread.MessageDeferred](s)) >= len(waiting) })
+			testkit.Eventually(t, "the sends to fail", func() bool { return len(stored[*thread.MessageDeferred](s)) >= len(waiting) })
 			s.othersAreAnswered(slices.DeleteFunc(slices.Clone(allChannels), func(channel string) bool { return channel == dead })...)
 
 			setDown(s, false)

@@ -89,7 +89,7 @@ func (r *replica) start() {
 	command.Env, command.Stdout, command.Stderr = []string{}, r.log, r.log
 	must(r.tb, command.Start())
 	r.command = command
-	ctx, cancel := context.WithTimeout(r.tb.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.tb.Context(), testkit.Patience)
 	defer cancel()
 	if err := r.Ready(ctx); err != nil {
 		r.tb.Fatalf("%v\n%s", err, r.lastWords())
@@ -119,7 +119,7 @@ func (r *replica) stop() {
 	r.tb.Helper()
 	r.signal(syscall.SIGTERM)
 	process := r.command.Process
-	defer time.AfterFunc(patience, func() { _ = process.Signal(syscall.SIGQUIT) }).Stop() // for the stacks of a hang
+	defer time.AfterFunc(testkit.Patience, func() { _ = process.Signal(syscall.SIGQUIT) }).Stop() // for the stacks of a hang
 	if err := r.command.Wait(); err != nil {
 		r.tb.Errorf("a replica that was asked to stop ended with %v:\n%s", err, r.lastWords())
 	}

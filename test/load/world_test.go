@@ -9,12 +9,10 @@ import (
 
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/store"
 )
-
-// patience bounds a wait for something that takes a moment on an idle machine.
-const patience = 2 * time.Minute
 
 const echoYAML = "agents: {assistant: {prompt: Answer briefly.}}\n"
 
@@ -22,7 +20,7 @@ const echoYAML = "agents: {assistant: {prompt: Answer briefly.}}\n"
 func startSandbox(tb testing.TB, o sandbox.Options) *sandbox.Sandbox {
 	tb.Helper()
 	// Slack itself tries three times more, over five minutes.
-	for range patience / (250 * time.Millisecond) {
+	for range 2 * testkit.Patience / (250 * time.Millisecond) {
 		o.Slack.Retries = append(o.Slack.Retries, 250*time.Millisecond)
 	}
 	box, err := sandbox.Start(o)
@@ -49,7 +47,7 @@ func openStore(tb testing.TB, box *sandbox.Sandbox) *store.Store {
 
 func awaitSleep(tb testing.TB, threads *store.Store) {
 	tb.Helper()
-	await(tb, "every thread to sleep", func() bool {
+	testkit.Eventually(tb, "every thread to sleep", func() bool {
 		schedule, err := threads.Due(tb.Context(), 1)
 		return err == nil && len(schedule.Threads) == 0 && (schedule.Next < 0 || schedule.Next > time.Hour)
 	})
@@ -59,26 +57,5 @@ func must(tb testing.TB, err error) {
 	tb.Helper()
 	if err != nil {
 		tb.Fatal(err)
-	}
-}
-
-// receive waits for a signal.
-func receive[T any](tb testing.TB, what string, from <-chan T) (value T) {
-	tb.Helper()
-	select {
-	case value = <-from:
-	case <-time.After(patience):
-		tb.Fatalf("timed out waiting for %s", what)
-	}
-	return value
-}
-
-// await polls for what gives no signal.
-func await(tb testing.TB, what string, done func() bool) {
-	tb.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Fatalf("timed out waiting for %s", what)
-		}
 	}
 }

@@ -15,14 +15,12 @@ import (
 var shared struct {
 	sync.Mutex
 
-	wanted bool
-	ctx    context.Context
-	stop   func()
+	ctx  context.Context
+	stop func()
 }
 
-// Run is for the TestMain of a package with several browser tests. They then share one browser.
+// Run is for the TestMain of a package with browser tests. It closes the browser that they share.
 func Run(m *testing.M) {
-	shared.wanted = true
 	m.Run()
 	if shared.stop != nil {
 		shared.stop()
@@ -31,11 +29,6 @@ func Run(m *testing.M) {
 
 func browser(tb testing.TB) context.Context {
 	tb.Helper()
-	if !shared.wanted {
-		ctx, stop := start(tb)
-		tb.Cleanup(stop)
-		return ctx
-	}
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.ctx == nil {
@@ -49,7 +42,7 @@ func start(tb testing.TB) (_ context.Context, stop func()) {
 	program := testkit.Program(tb, "chromium", "chromium-browser", "google-chrome")
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(program),
-		chromedp.WindowSize(1600, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.WindowSize(1600, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(testkit.Patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),

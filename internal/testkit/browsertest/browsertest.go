@@ -16,10 +16,9 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-)
 
-// patience is how long one step may take on a loaded machine.
-const patience = time.Minute
+	"github.com/gateway/gateway/internal/testkit"
+)
 
 // Page is a tab with cookies and storage of its own. A step that fails ends the test, and so does an uncaught exception.
 type Page struct {
@@ -30,6 +29,7 @@ type Page struct {
 }
 
 // Open opens a tab at a URL, and closes it when the test ends. Without a browser installed, it skips the test.
+// The package's TestMain must call [Run].
 func Open(tb testing.TB, url string) *Page {
 	tb.Helper()
 	ctx, closeTab := chromedp.NewContext(browser(tb), chromedp.WithNewBrowserContext(), chromedp.WithListener(func(event any) {
@@ -100,9 +100,9 @@ func press(keys string) chromedp.Action[chromedp.Void] {
 	return chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
 		for _, key := range keys {
 			events := kb.Encode(key)
-			down, up := *events[0], *events[len(events)-1]
+			down := *events[0]
 			down.Text = events[1].Text
-			for _, event := range []input.DispatchKeyEventParams{down, up} {
+			for _, event := range []input.DispatchKeyEventParams{down, *events[len(events)-1]} {
 				if _, err := cdp.Call(ctx, target, input.DispatchKeyEvent, event); err != nil {
 					return err
 				}
@@ -129,11 +129,11 @@ func last(selector, text string) string {
 
 func run[T any](p *Page, what string, action chromedp.Action[T]) T {
 	p.tb.Helper()
-	ctx, cancel := context.WithTimeout(p.Context, patience)
+	ctx, cancel := context.WithTimeout(p.Context, testkit.Patience)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
-		ctx, cancel := context.WithTimeout(p.Context, patience)
+		ctx, cancel := context.WithTimeout(p.Context, testkit.Patience)
 		defer cancel()
 		shown, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText")) // only to explain the failure
 		p.tb.Fatalf("%s: %v\nThe page shows:\n%s", what, err, shown)

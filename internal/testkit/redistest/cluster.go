@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"testing"
+
+	"github.com/gateway/gateway/internal/testkit"
 )
 
 const slots = 16384
@@ -30,7 +32,7 @@ func StartCluster(tb testing.TB, config ...string) *Cluster {
 		c.Masters = append(c.Masters, master)
 	}
 	for _, master := range c.Masters {
-		await(tb, "the cluster to form", func() bool { return master.reports("cluster_state:ok", "cluster", "info") })
+		testkit.Eventually(tb, "the cluster to form", func() bool { return master.reports("cluster_state:ok", "cluster", "info") })
 	}
 	return c
 }
@@ -49,7 +51,7 @@ func (c *Cluster) AddReplicas() {
 	}
 	for i, master := range c.Masters {
 		id := master.Do("cluster", "myid").Val()
-		await(tb, "a replica to meet its master", func() bool { return replicas[i].reports("OK", "cluster", "replicate", id) })
+		testkit.Eventually(tb, "a replica to meet its master", func() bool { return replicas[i].reports("OK", "cluster", "replicate", id) })
 	}
 	for _, master := range c.Masters {
 		master.awaitReplica()
@@ -77,10 +79,11 @@ func (c *Cluster) Migrate(key string) (moved int) {
 		owner = slot * 3 / slots
 	}
 	c.moved[slot] = (owner + 1) % 3
-	from, to, third := c.Masters[owner], c.Masters[(owner+1)%3], c.Masters[(owner+2)%3]
-	fromID, toID := from.Do("cluster", "myid").Val(), to.Do("cluster", "myid").Val()
+	from := c.Masters[owner]
+	to := c.Masters[(owner+1)%3]
+	toID := to.Do("cluster", "myid").Val()
 
-	to.Do("cluster", "setslot", slot, "importing", fromID)
+	to.Do("cluster", "setslot", slot, "importing", from.Do("cluster", "myid").Val())
 	from.Do("cluster", "setslot", slot, "migrating", toID)
 	for {
 		keys, _ := from.Do("cluster", "getkeysinslot", slot, 2).Slice()
@@ -90,7 +93,7 @@ func (c *Cluster) Migrate(key string) (moved int) {
 		from.Do(append([]any{"migrate", "127.0.0.1", to.port(), "", 0, 60000, "keys"}, keys...)...)
 		moved += len(keys)
 	}
-	for _, master := range []*Server{to, from, third} {
+	for _, master := range []*Server{to, from, c.Masters[(owner+2)%3]} {
 		master.Do("cluster", "setslot", slot, "node", toID)
 	}
 	// The next migration must not start before every node knows the epoch that this one began.
@@ -98,7 +101,7 @@ func (c *Cluster) Migrate(key string) (moved int) {
 	_, epoch, _ := strings.Cut(info, "cluster_my_epoch:")
 	epoch, _, _ = strings.Cut(epoch, "\r")
 	for _, master := range c.Masters {
-		await(first.tb, "the new epoch to spread", func() bool { return master.reports(" "+epoch+" connected", "cluster", "nodes") })
+		testkit.Eventually(first.tb, "the new epoch to spread", func() bool { return master.reports(" "+epoch+" connected", "cluster", "nodes") })
 	}
 	return moved
 }

@@ -73,13 +73,15 @@ func (p *Proxy) relay(client net.Conn, addr string) {
 		defer p.mu.Unlock()
 		delete(p.links, client)
 	}()
-	// As with TCP, nothing gets through after a loss.
-	for buffer, broken := make([]byte, 32<<10), false; ; {
+	buffer := make([]byte, 32<<10)
+	broken := false // as with TCP, nothing gets through after a loss
+	for {
 		n, err := server.Read(buffer)
 		if err != nil {
 			return
 		}
-		if broken = broken || p.muted.Load(); !broken {
+		broken = broken || p.muted.Load()
+		if !broken {
 			_, _ = client.Write(buffer[:n]) // the copy above notices a client that is gone
 		}
 	}

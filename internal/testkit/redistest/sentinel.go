@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/gateway/gateway/internal/testkit"
 )
 
 const masterName = "main"
@@ -49,7 +51,7 @@ func (s *Sentinel) Failover() {
 	s.Master.Kill()
 	s.Replica.Do("config", "set", "masterauth", "")
 	s.Replica.Do("config", "set", "masteruser", "")
-	await(tb, "the replica's promotion", func() bool {
+	testkit.Eventually(tb, "the replica's promotion", func() bool {
 		// A sentinel abandons a failover if its news of the replica is stale, so it may have to be asked again.
 		master := fmt.Sprint(s.sentinel.Do("sentinel", "master", masterName).Val())
 		promoted := strings.Contains(master, " port "+s.Replica.port()+" ")
@@ -72,7 +74,7 @@ func (s *Sentinel) Rejoin() {
 
 func (s *Sentinel) awaitReplica() {
 	s.Master.tb.Helper()
-	await(s.Master.tb, "the sentinel to find the replica", func() bool {
+	testkit.Eventually(s.Master.tb, "the sentinel to find the replica", func() bool {
 		return strings.Contains(fmt.Sprint(s.sentinel.Do("sentinel", "replicas", masterName).Val()), "master-link-status ok")
 	})
 }

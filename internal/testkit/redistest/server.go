@@ -72,7 +72,8 @@ func StartValkey(tb testing.TB, config ...string) *Server {
 
 func start(tb testing.TB, program string, flags, config []string) *Server {
 	tb.Helper()
-	dir, port := tb.TempDir(), FreePort(tb)
+	dir := tb.TempDir()
+	port := FreePort(tb)
 	file := filepath.Join(dir, "redis.conf")
 	lines := append([]string{"bind 127.0.0.1", "port " + port, "dir " + strconv.Quote(dir)}, config...)
 	if len(flags) == 0 { // a sentinel holds no data
@@ -112,12 +113,13 @@ func (s *Server) Restart() {
 		s.tb.Fatal(err)
 	}
 	exited := make(chan struct{})
-	s.process, s.exited = command.Process, exited
+	s.process = command.Process
+	s.exited = exited
 	go func() {
 		defer close(exited)
 		_ = command.Wait() // it is always killed
 	}()
-	await(s.tb, "the server to start", func() bool {
+	testkit.Eventually(s.tb, "the server to start", func() bool {
 		select {
 		case <-exited:
 			log, _ := os.ReadFile(s.log)
@@ -169,7 +171,7 @@ func (s *Server) DropClients() {
 func (s *Server) Replica(config ...string) *Server {
 	s.tb.Helper()
 	replica := start(s.tb, s.command[0], nil, append([]string{"replicaof 127.0.0.1 " + s.port()}, config...))
-	await(s.tb, "the replica to catch up", func() bool { return replica.reports("master_link_status:up", "info", "replication") })
+	testkit.Eventually(s.tb, "the replica to catch up", func() bool { return replica.reports("master_link_status:up", "info", "replication") })
 	s.awaitReplica()
 	return replica
 }
@@ -180,7 +182,7 @@ func (s *Server) awaitReplica() {
 	ctx := context.Background()
 	conn := s.Client.Conn()
 	defer conn.Close()
-	await(s.tb, "a replica to confirm a write", func() bool {
+	testkit.Eventually(s.tb, "a replica to confirm a write", func() bool {
 		conn.Publish(ctx, "redistest", "") // replicated, and leaves no key
 		return conn.Wait(ctx, 1, time.Second).Val() > 0
 	})
@@ -194,24 +196,22 @@ func (s *Server) reports(text string, command ...any) bool {
 	return strings.Contains(answer, text)
 }
 
-// FreePort returns a loopback port that nothing listens on. It lies below the range that the system hands out,
-// so no outgoing connection takes it while its server is down.
+// FreePort returns a loopback port that nothing listens on, and that no other call in any process returns until the test ends.
+// It lies below the range that the system hands out, so no outgoing connection takes it while its server is down.
 func FreePort(tb testing.TB) string {
 	tb.Helper()
-	var port string
-	await(tb, "a free port", func() bool {
-		port = strconv.Itoa(10000 + rand.IntN(20000))
-		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+	// A port from 10000 to 14999 belongs to whoever listens on the one 5000 above it.
+	const first, count = 10000, 5000
+	var port int
+	testkit.Eventually(tb, "a free port", func() bool {
+		port = first + rand.IntN(count)
+		reservation, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port+count))
+		if err != nil {
+			return false
+		}
+		tb.Cleanup(func() { _ = reservation.Close() })
+		listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
 		return err == nil && listener.Close() == nil
 	})
-	return port
-}
-
-func await(tb testing.TB, what string, done func() bool) {
-	tb.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Fatalf("timed out waiting for %s", what)
-		}
-	}
+	return strconv.Itoa(port)
 }
