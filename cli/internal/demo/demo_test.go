@@ -1,6 +1,7 @@
 package demo_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -10,10 +11,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
+	"testing/fstest"
 
+	"github.com/gateway/gateway"
+	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/demo"
 	"github.com/gateway/gateway/internal/sandbox/standin"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/browsertest"
 )
 
@@ -120,22 +124,31 @@ func request(t *testing.T, method, url, body string, header ...string) (int, htt
 // converse has someone write on a channel, and waits for the agent to send a text there.
 func converse(t *testing.T, d *demo.Demo, channel, who, text, want string) {
 	t.Helper()
-	changed := make(chan struct{}, 1)
-	defer d.Box.OnChange(func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	})()
 	if status, _, reason := request(t, http.MethodPost, d.URL+"/api/"+channel, `{"as": "`+who+`", "text": "`+text+`"}`); status != http.StatusNoContent {
 		t.Fatalf("writing by %s: %d %s", channel, status, reason)
 	}
-	for deadline := time.After(time.Minute); !strings.Contains(said(d)[channel], want); {
-		select {
-		case <-changed:
-		case <-deadline:
-			t.Fatalf("nothing came by %s with %q: %q", channel, want, said(d))
-		}
+	testkit.Eventually(t, want+" by "+channel, func() bool { return strings.Contains(said(d)[channel], want) })
+}
+
+func TestAProgramsOwnToolRuns(t *testing.T) {
+	const text = "people: {ada: {name: Ada, phone: '+14155550111'}}\nagents: {clerk: {prompt: Help., tools: [greet]}}"
+	greet := gateway.WithTool("greet", "Greet.", func(ctx context.Context, _ struct{}) (string, error) {
+		return "Welcome, " + agent.CallFrom(ctx).Requesters[0].Name, nil
+	})
+	embed := func(text string) gateway.Option {
+		return gateway.WithConfigFS(fstest.MapFS{"gateway.yaml": {Data: []byte(text)}}, "gateway.yaml")
+	}
+	for name, o := range map[string]demo.Options{
+		"embedded": {Added: []gateway.Option{greet, embed(text)}},
+		"named":    {Added: []gateway.Option{greet, embed("passed over")}, Config: write(t, "gateway.yaml", text)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := start(t, o)
+			if _, _, setup := request(t, http.MethodGet, d.URL+"/api/setup", ""); !strings.Contains(setup, "call greet {}") {
+				t.Errorf("the tool is not suggested: %s", setup)
+			}
+			converse(t, d, "sms", "ada", "call greet", "Welcome, Ada")
+		})
 	}
 }
 
