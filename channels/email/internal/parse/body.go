@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"bytes"
 	"cmp"
 	"mime"
 	"net/http"
@@ -28,11 +27,8 @@ type content struct {
 	plain    bool // some of text was sent as plain text
 }
 
-var (
-	metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset=["']?([\w:.-]+)`)
-	// htmlNotice matches the plain alternative that only points at the HTML one.
-	htmlNotice = regexp.MustCompile(`(?i)^.{0,120}(?:(?:view|read|display|see) this (?:e-?mail|message).{0,60}html|html.{0,60}to (?:view|read|display|see) this|(?:does not|doesn't|cannot) (?:support|display) html).{0,120}$`)
-)
+// htmlNotice matches the plain alternative that only points at the HTML one.
+var htmlNotice = regexp.MustCompile(`(?i)^.{0,120}(?:(?:view|read|display|see) this (?:e-?mail|message).{0,60}html|html.{0,60}to (?:view|read|display|see) this|(?:does not|doesn't|cannot) (?:support|display) html).{0,120}$`)
 
 func (w *walker) walk(p *enmime.Part, depth int) (content, error) {
 	switch {
@@ -58,20 +54,24 @@ func (w *walker) multipart(p *enmime.Part, depth int) (content, error) {
 		if err != nil {
 			return content{}, err
 		}
-		all.files, attached = append(all.files, c.files...), append(attached, c.attached)
+		all.files = append(all.files, c.files...)
+		attached = append(attached, c.attached)
 		switch {
 		case c.text == "":
 		case p.ContentType != "multipart/alternative":
-			texts, all.plain = append(texts, c.text), all.plain || c.plain
+			texts = append(texts, c.text)
+			all.plain = all.plain || c.plain
 		case texts == nil, c.plain && !all.plain && !isNotice(c.text), isNotice(texts[0]):
-			texts, all.plain = []string{c.text}, c.plain
+			texts = []string{c.text}
+			all.plain = c.plain
 		}
 	}
-	all.text, all.attached = paragraphs(texts...), paragraphs(attached...)
+	all.text = paragraphs(texts...)
+	all.attached = paragraphs(attached...)
 	return all, nil
 }
 
-func isNotice(text string) bool { return len(text) < 400 && htmlNotice.MatchString(oneLine(text)) }
+func isNotice(text string) bool { return len(text) < 400 && htmlNotice.MatchString(OneLine(text)) }
 
 func (w *walker) body(p *enmime.Part) (content, error) {
 	isHTML := p.ContentType == "text/html"
@@ -79,19 +79,15 @@ func (w *walker) body(p *enmime.Part) (content, error) {
 		return content{}, err
 	}
 	_, params := mediaType(p.Header.Get("Content-Type"))
-	if isHTML && params["charset"] == "" {
-		if meta := metaCharset.FindSubmatch(p.Content[:min(len(p.Content), sampleSize)]); meta != nil {
-			params["charset"] = string(meta[1])
-		}
-	}
 	text := lineEnds.Replace(decodeText(p.Content, params["charset"]))
 	if isHTML {
 		text = markdown(text)
 	} else if strings.EqualFold(params["format"], "flowed") {
 		text = unflow(text, strings.EqualFold(params["delsp"], "yes"))
 	}
+	w.text += len(text)
 	// Each alternative may reach the limit.
-	if w.text += len(text); len(text) > maxText || w.text > 2*maxText {
+	if len(text) > maxText || w.text > 2*maxText {
 		return content{}, errTextSize
 	}
 	return content{text: trimBlank(text), plain: !isHTML}, nil
@@ -113,7 +109,7 @@ func (w *walker) attachedMail(p *enmime.Part, depth int) (content, error) {
 	}
 	heading := "---------- Forwarded message ----------"
 	for _, field := range []string{"From", "Date", "Subject", "To", "Cc"} {
-		if value := headerText(root.Header.Get(field), root.Header); value != "" {
+		if value := headerText(root.Header.Get(field)); value != "" {
 			heading += "\n" + field + ": " + value
 		}
 	}
@@ -141,18 +137,19 @@ func isSignature(p *enmime.Part) bool {
 }
 
 func file(p *enmime.Part) File {
-	f := File{Name: path.Base("/" + strings.ReplaceAll(oneLine(p.FileName), `\`, "/")), MediaType: p.ContentType, Content: p.Content}
+	f := File{Name: path.Base("/" + strings.ReplaceAll(OneLine(p.FileName), `\`, "/")), MediaType: p.ContentType, Content: p.Content}
 	if f.Name == "/" || f.Name == "." || f.Name == ".." {
 		f.Name = "attachment"
 	}
 	if f.MediaType == "application/octet-stream" || !strings.Contains(f.MediaType, "/") {
 		f.MediaType, _ = mediaType(cmp.Or(mime.TypeByExtension(path.Ext(f.Name)), http.DetectContentType(f.Content)))
 	}
-	// Spreadsheets are sometimes labelled as text, and must not be converted.
-	binary := bytes.IndexByte(f.Content, 0) >= 0 && wideEncoding(f.Content) == nil
-	if strings.HasPrefix(f.MediaType, "text/") && len(f.Content) <= maxText && !binary {
+	if strings.HasPrefix(f.MediaType, "text/") && len(f.Content) <= maxText {
 		_, params := mediaType(p.Header.Get("Content-Type"))
-		f.Content = []byte(decodeText(f.Content, params["charset"]))
+		// Spreadsheets are sometimes labelled as text, and must not be converted.
+		if text := decodeText(f.Content, params["charset"]); !strings.Contains(text, "\x00") {
+			f.Content = []byte(text)
+		}
 	}
 	return f
 }

@@ -75,7 +75,7 @@ func readBounce(m *Mail, root *enmime.Part) *Bounce {
 		b.Failed = failureWords.MatchString(notice) || !delayWords.MatchString(said) && !successWords.MatchString(said)
 	}
 	b.Recipient = cmp.Or(b.Recipient, firstAddress(m.Header.Get("X-Failed-Recipients"), nil), firstAddress(notice, slices.Concat(m.From, m.To)))
-	b.Reason = oneLine(cmp.Or(b.Reason, reasonIn(notice), m.Subject))
+	b.Reason = OneLine(cmp.Or(b.Reason, reasonIn(notice), m.Subject))
 	if reason := []rune(b.Reason); len(reason) > maxReason {
 		b.Reason = string(reason[:maxReason]) + "…"
 	}
@@ -105,7 +105,7 @@ func isBounce(m *Mail, text string, hasStatus, hasCopy bool) bool {
 func (b *Bounce) readStatus(status []byte) (found bool) {
 	for block := range bytes.SplitSeq([]byte(lineEnds.Replace(string(status))), []byte("\n\n")) {
 		h := readFields(append(bytes.TrimSpace(block), "\n\n"...))
-		b.EnvelopeID = cmp.Or(b.EnvelopeID, oneLine(h.Get("Original-Envelope-Id")))
+		b.EnvelopeID = cmp.Or(b.EnvelopeID, OneLine(h.Get("Original-Envelope-Id")))
 		action := firstWord(h.Get("Action"))
 		failed := strings.HasPrefix(action, "fail") || action == "expired" || action == "" && strings.HasPrefix(h.Get("Status"), "5")
 		if action == "" && !failed || found && (b.Failed || !failed) {

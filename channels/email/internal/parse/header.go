@@ -44,29 +44,18 @@ func (ignoreFaults) AddWarning(string, string, ...any) {}
 
 // mediaType splits a Content-Type or a Content-Disposition. If the parameters are beyond repair, it still gives the type.
 func mediaType(field string) (string, map[string]string) {
-	field = field[:min(len(field), maxTypeField)]
-	if !utf8.ValidString(field) {
-		field = decodeText([]byte(field), "")
-	}
+	field = strings.ToValidUTF8(field[:min(len(field), maxTypeField)], "\uFFFD")
 	name, params, _, err := mediatype.Parse(field)
 	if err != nil || params == nil {
 		name, _, _ = strings.Cut(field, ";")
 		params = map[string]string{}
 	}
-	return strings.ToLower(oneLine(name)), params
+	return strings.ToLower(OneLine(name)), params
 }
 
-// headerText decodes a field's value to one line. Raw 8-bit text is taken to be in the body's charset.
-func headerText(value string, h textproto.MIMEHeader) string {
-	return oneLine(encodedWords.ReplaceAllStringFunc(rawText(value, h), decodeWords))
-}
-
-func rawText(value string, h textproto.MIMEHeader) string {
-	if utf8.ValidString(value) && !strings.Contains(value, "\x1b") {
-		return value
-	}
-	_, params := mediaType(h.Get("Content-Type"))
-	return decodeText([]byte(value), params["charset"])
+// headerText decodes a field's value to one line. What is not in an encoded word is UTF-8 (RFC 6532).
+func headerText(value string) string {
+	return OneLine(encodedWords.ReplaceAllStringFunc(value, decodeWords))
 }
 
 // decodeWords decodes a run of RFC 2047 words. It joins their bytes first, since mailers split characters between words.
@@ -79,8 +68,9 @@ func decodeWords(run string) string {
 	)
 	for _, word := range encodedWord.FindAllStringSubmatch(run, -1) {
 		if !strings.EqualFold(word[1], charset) {
-			text.WriteString(decodeWord(pending, charset))
-			pending, charset = nil, word[1]
+			text.WriteString(decodeText(pending, charset))
+			pending = nil
+			charset = word[1]
 		}
 		payload := word[3]
 		if strings.EqualFold(word[2], "b") {
@@ -93,11 +83,11 @@ func decodeWords(run string) string {
 		}
 		pending = append(pending, decoded...)
 	}
-	return text.String() + decodeWord(pending, charset)
+	return text.String() + decodeText(pending, charset)
 }
 
-// oneLine makes text safe to put in a header or a log: no control characters, and single spaces.
-func oneLine(text string) string {
+// OneLine makes text safe to put in a header or a log: no control characters, and single spaces.
+func OneLine(text string) string {
 	blank := func(r rune) bool { return r == ' ' || r == '\u2028' || r == '\u2029' || unicode.IsControl(r) }
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), blank), " ")
 }
@@ -107,7 +97,7 @@ func addresses(h textproto.MIMEHeader, fields ...string) []Address {
 	var all []Address
 	for _, field := range fields {
 		for _, value := range h.Values(field) {
-			all = append(all, addressList(rawText(value, h))...)
+			all = append(all, addressList(value)...)
 		}
 	}
 	return all
@@ -124,14 +114,18 @@ func addressList(value string) []Address {
 		depth                  int
 	)
 	flush := func() {
-		display, address := name.String(), strings.TrimSpace(bracket.String())
+		display := name.String()
+		address := strings.TrimSpace(bracket.String())
 		if address == "" {
-			display, address = comment.String(), strings.TrimSpace(bare.String())
+			display = comment.String()
+			address = strings.TrimSpace(bare.String())
 		}
 		if address, ok := mailbox(address); ok {
-			list = append(list, Address{Name: headerText(display, nil), Address: address})
+			list = append(list, Address{Name: headerText(display), Address: address})
 		}
-		name, comment, bracket, bare = strings.Builder{}, strings.Builder{}, strings.Builder{}, strings.Builder{}
+		for _, part := range []*strings.Builder{&name, &comment, &bracket, &bare} {
+			part.Reset()
+		}
 	}
 	for _, r := range value {
 		into := &name
@@ -192,7 +186,7 @@ func messageIDs(values ...string) []string {
 	var ids []string
 	for _, value := range values {
 		if !strings.Contains(value, "<") {
-			value = headerText(value, nil) // some mailers encode long ids as words
+			value = headerText(value) // some mailers encode long ids as words
 		}
 		var found []string
 		for _, match := range bracketedID.FindAllStringSubmatch(value, -1) {
@@ -202,8 +196,8 @@ func messageIDs(values ...string) []string {
 			found = strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" ,<>", r) })
 		}
 		for _, id := range found {
-			// A space inside brackets is where a relay folded the line.
-			if id = strings.ReplaceAll(oneLine(id), " ", ""); id != "" && len(id) <= maxID {
+			id = strings.ReplaceAll(OneLine(id), " ", "") // a space inside brackets is where a relay folded the line
+			if id != "" && len(id) <= maxID {
 				ids = append(ids, id)
 			}
 		}

@@ -148,9 +148,9 @@ func (p *page) shape(e *element, t html.Token) {
 	case "s", "strike", "del":
 		p.write("~~")
 	case "a":
-		e.href, e.textStart = oneLine(attribute(t, "href")), p.out.Len()
+		e.href, e.textStart = OneLine(attribute(t, "href")), p.out.Len()
 	case "img":
-		if alt := oneLine(attribute(t, "alt")); len([]rune(alt)) > 2 {
+		if alt := OneLine(attribute(t, "alt")); len([]rune(alt)) > 2 {
 			p.write("[image: " + alt + "]")
 		} else {
 			p.write(alt) // an emoji

@@ -47,7 +47,8 @@ func introAt(lines []line, i int) (end int, sure certainty) {
 		if !original && (!decorated || title != "") {
 			break
 		}
-		if titled = true; original && decorated {
+		titled = true
+		if original && decorated {
 			sure = certain
 		}
 		end = skipBlank(lines, end+1)
@@ -104,7 +105,8 @@ func attribution(lines []line) (n int, sure certainty) {
 		text = strings.TrimSpace(text + " " + l.plain)
 		wrapped := len(text) >= wrapColumn || hasOpener(text) || strings.HasSuffix(lines[0].plain, "<")
 		if s := judgeAttribution(text); s != unlike && s >= sure && (i == 0 || wrapped) {
-			n, sure = i+1, s
+			n = i + 1
+			sure = s
 			if strings.HasSuffix(text, ":") || hasVerb(text) {
 				break
 			}
@@ -113,38 +115,91 @@ func attribution(lines []line) (n int, sure certainty) {
 	return n, sure
 }
 
-func judgeAttribution(text string) certainty {
-	text, dashed := strings.Trim(text, decoration), strings.HasSuffix(text, "--")
-	colon := strings.HasSuffix(text, ":")
-	if !colon && !strings.Contains(text, "@") && !strings.ContainsFunc(text, unicode.IsDigit) {
-		return unlike
-	}
-	var (
-		verb    = hasVerb(text)
-		closed  = colon || verb && (dashed || hasVerb(text[strings.LastIndexByte(text, ' ')+1:]) && !strings.HasSuffix(text, "."))
-		address = bracketed.MatchString(text)
-		timed   = clock.MatchString(text)
-		dated   = year.MatchString(text)
-		opens   = opensWithDate(text)
-	)
-	switch {
-	case verb && opens && nameless.MatchString(text):
-		return likely
-	case closed && verb && (address && (dated || timed || colon && hasName(text)) || dated && timed && (opens || hasName(text))):
-		return certain
-	case colon && opens && dated && timed && endsInAddress.MatchString(text):
-		return certain
-	case closed && verb && (address || (dated || timed) && (opens || hasName(text))):
-		return likely
-	case opens && (dated || timed) && (endsInAddress.MatchString(text) || colon && (address || dated && timed)):
-		return likely
-	case colon && address && (dated && timed || hasName(text) && endsInAddress.MatchString(text)):
-		return likely
-	case colon && verb && hasName(text):
-		return possible
-	}
-	return unlike
+// signs are what a line has of an attribution.
+type signs struct {
+	verb       bool // "wrote", in any language that is listed
+	colon      bool // at its end
+	closed     bool // it ends as a client ends one: in a colon, in its verb, or in dashes
+	opensDated bool // "On Tue, 3 Mar …" or "2026-03-03 …"
+	opensNamed bool // "Ada Lovelace <…" or "Ada wrote …"
+	nameless   bool // "… at 9:14, our lawyer wrote:"
+	address    bool // in brackets, anywhere
+	addressEnd bool // with or without them, at its end
+	date       bool
+	time       bool
 }
+
+func signsOf(decorated string) signs {
+	text := strings.Trim(decorated, decoration)
+	s := signs{colon: strings.HasSuffix(text, ":")}
+	if !s.colon && !strings.Contains(text, "@") && !strings.ContainsFunc(text, unicode.IsDigit) {
+		return s // most lines end here, which spares them the searches
+	}
+	s.verb = hasVerb(text)
+	endsInVerb := hasVerb(lastWord(text)) && !strings.HasSuffix(text, ".")
+	s.closed = s.colon || endsInVerb || strings.HasSuffix(decorated, "--")
+	s.opensDated = opensWithDate(text)
+	s.opensNamed = hasName(text)
+	s.nameless = nameless.MatchString(text)
+	s.address = bracketed.MatchString(text)
+	s.addressEnd = endsInAddress.MatchString(text)
+	s.date = year.MatchString(text)
+	s.time = clock.MatchString(text)
+	return s
+}
+
+func judgeAttribution(text string) certainty {
+	s := signsOf(text)
+	if s.verb && s.opensDated && s.nameless {
+		return likely // On 3 March 2026 at 9:14, our lawyer wrote:
+	}
+	return max(s.byVerb(), s.byShape())
+}
+
+// byVerb judges a line that says that someone wrote.
+func (s signs) byVerb() certainty {
+	opens := s.opensDated || s.opensNamed
+	switch {
+	case !s.verb || !s.closed:
+		return unlike // On 3 March 2026 I wrote to your office.
+	case s.address && (s.date || s.time):
+		return certain // On 3 March 2026, Ada <ada@example.org> wrote:
+	case s.address && s.opensNamed && s.colon:
+		return certain // Ada <ada@example.org> wrote:
+	case opens && s.date && s.time:
+		return certain // On 3 March 2026 at 9:14, Ada wrote:
+	case s.address:
+		return likely // --- Ada <ada@example.org> wrote ---
+	case opens && (s.date || s.time):
+		return likely // On 3 March 2026, Ada wrote:
+	case s.opensNamed && s.colon:
+		return possible // Ada wrote:
+	}
+	return unlike // Here is what she wrote:
+}
+
+// byShape needs no verb, since some clients write none, and others one that isn't listed.
+func (s signs) byShape() certainty {
+	stamped := s.date && s.time
+	dateFirst := s.opensDated && (s.date || s.time)
+	switch {
+	case dateFirst && stamped && s.addressEnd && s.colon:
+		return certain // 2026-03-03 9:14 GMT+01:00 Ada <ada@example.org>:
+	case dateFirst && s.addressEnd:
+		return likely // 2026/3/3 Ada <ada@example.org>
+	case !s.colon:
+		return unlike // 3 March 2026 at 9:14 suits me
+	case dateFirst && s.address:
+		return likely // 3.3.2026 Ada <ada@example.org> idatzi du:
+	case stamped && (dateFirst || s.address):
+		return likely // 3.3.2026 9:14, Ada idatzi du:
+	case s.opensNamed && s.address && s.addressEnd:
+		return likely // Ada <ada@example.org>:
+	}
+	return unlike // Please send it to these people:
+}
+
+func lastWord(text string) string { return text[strings.LastIndexByte(text, ' ')+1:] }
 
 // mayWrap reports whether a line can be the first of several in an attribution.
 func mayWrap(plain string) bool {
@@ -164,7 +219,7 @@ func startsAfresh(text, next string) bool {
 		return true
 	}
 	// A short line that ends in an ordinary word was not wrapped before a capital.
-	if len(text) < 50 && startsLower(text[strings.LastIndexByte(text, ' ')+1:]) && !strings.HasSuffix(text, ",") && !hasVerb(text) &&
+	if len(text) < 50 && startsLower(lastWord(text)) && !strings.HasSuffix(text, ",") && !hasVerb(text) &&
 		clock.MatchString(text) && !strings.HasSuffix(text, " am") && !strings.HasSuffix(text, " pm") && !strings.Contains(text, "<") && unicode.IsUpper([]rune(next)[0]) {
 		return true
 	}

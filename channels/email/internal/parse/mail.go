@@ -44,7 +44,8 @@ func Read(raw []byte) (m *Mail, err error) {
 	defer func() {
 		// A fault in a decoder must cost one mail, not the mailbox.
 		if recover() != nil {
-			m, err = nil, errors.New("the message's MIME structure cannot be read")
+			m = nil
+			err = errors.New("the message's MIME structure cannot be read")
 		}
 	}()
 	return read(raw)
@@ -73,11 +74,14 @@ func read(raw []byte) (*Mail, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Text, m.attached, m.Files = paragraphs(c.text, c.attached), c.attached, c.files
+	m.Text = paragraphs(c.text, c.attached)
+	m.attached = c.attached
+	m.Files = c.files
 	if err := checkContent(m); err != nil {
 		return nil, err
 	}
-	if m.Bounce = readBounce(m, root); m.Bounce != nil && m.Automatic == "" {
+	m.Bounce = readBounce(m, root)
+	if m.Bounce != nil && m.Automatic == "" {
 		m.Automatic = "it is a delivery report"
 	}
 	return m, nil
@@ -90,7 +94,7 @@ func fromHeader(h textproto.MIMEHeader) *Mail {
 		To:         addresses(h, "To"),
 		Cc:         addresses(h, "Cc"),
 		ReplyTo:    addresses(h, "Reply-To"),
-		Subject:    headerText(h.Get("Subject"), h),
+		Subject:    headerText(h.Get("Subject")),
 		InReplyTo:  messageIDs(h.Values("In-Reply-To")...),
 		References: messageIDs(h.Values("References")...),
 	}
@@ -104,11 +108,8 @@ func fromHeader(h textproto.MIMEHeader) *Mail {
 	return m
 }
 
-// asSent undoes what saving a mail to a file can do to it: a byte order mark, UTF-16, other line ends, an mbox line.
+// asSent undoes what saving a mail to a file can do to it: a byte order mark, other line ends, an mbox line.
 func asSent(raw []byte) []byte {
-	if enc := wideEncoding(raw); enc != nil {
-		raw = []byte(convert(raw, enc))
-	}
 	raw = bytes.TrimLeft(bytes.TrimPrefix(raw, []byte(byteOrderMark)), " \t\r\n")
 	if first, rest, _ := bytes.Cut(raw, []byte("\n")); bytes.HasSuffix(first, []byte("\r\r")) {
 		raw = bytes.ReplaceAll(raw, []byte("\r\r\n"), []byte("\r\n"))

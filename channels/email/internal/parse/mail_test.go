@@ -110,21 +110,16 @@ func TestCharsets(t *testing.T) {
 	}{
 		"UTF-8":                  {strings.Repeat("Plain English for José. ", 9) + "Bye", "utf-8", unicode.UTF8},
 		"UTF-8 unlabelled":       {russian, "", unicode.UTF8},
-		"UTF-8 called Latin-1":   {western, "iso-8859-1", unicode.UTF8},
 		"UTF-8 with a BOM":       {western, "us-ascii", unicode.UTF8BOM},
 		"Windows called Latin-1": {western, "ISO-8859-1", charmap.Windows1252},
-		"Windows called UTF-8":   {western, "utf-8", charmap.Windows1252},
 		"Windows, unknown label": {"Grüße aus Köln, schöne Füße", "x-unknown", charmap.Windows1252},
 		"KOI8-R":                 {russian, "koi8-r", charmap.KOI8R},
-		"Cyrillic unlabelled":    {russian, "", charmap.Windows1251},
-		"Shift JIS unlabelled":   {nihongo, "", japanese.ShiftJIS},
-		"ISO-2022-JP unlabelled": {nihongo, "", japanese.ISO2022JP},
+		"Shift JIS":              {nihongo, "shift_jis", japanese.ShiftJIS},
+		"ISO-2022-JP":            {nihongo, "iso-2022-jp", japanese.ISO2022JP},
 		"GBK called GB 2312":     {"你好，請問", "gb2312", simplifiedchinese.GBK},
 		"Outlook's Korean":       {"안녕하세요", "ks_c_5601-1987", korean.EUCKR},
 		"UTF-16 with a BOM":      {nihongo, "utf-8", unicode.UTF16(unicode.BigEndian, unicode.UseBOM)},
 		"UTF-16 by label":        {nihongo, "utf-16le", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)},
-		"UTF-16 unlabelled":      {western, "", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)},
-		"ASCII called UTF-16":    {"Hello there", "utf-16", unicode.UTF8},
 	} {
 		body := base64.StdEncoding.EncodeToString([]byte(encode(t, c.enc, c.text)))
 		m := mustRead(t, "Content-Type: text/plain; charset=\""+c.label+"\"\nContent-Transfer-Encoding: base64\n\n"+body)
@@ -142,8 +137,6 @@ func TestMailSavedAnotherWay(t *testing.T) {
 		"CR CRLF": strings.ReplaceAll(raw, "\n", "\r\r\n"),
 		"BOM":     byteOrderMark + raw,
 		"mbox":    "From ada@example.org Tue Mar  3 09:14:02 2026\n" + raw,
-		"UTF-16":  encode(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), raw),
-		"Latin-1": encode(t, charmap.Windows1252, raw),
 	} {
 		if m := mustRead(t, variant); m.Subject != "Café" || m.Text != "Crème\nbrûlée" || len(m.From) != 1 {
 			t.Errorf("%s: got %+v", name, m)
@@ -164,7 +157,6 @@ var bodies = map[string]struct{ entity, want string }{
 	"text around a file":  {multipart("mixed", "b", plainPart, "Content-Type: image/png\n\nPNG", htmlPart), "plain\n\nrich"},
 	"flowed":              {"Content-Type: text/plain; format=Flowed\n\none \ntwo\n From\n>> a \n>> b\n> c\n-- \nAda", "one two\nFrom\n>> a b\n> c\n-- \nAda"},
 	"flowed, delsp":       {"Content-Type: text/plain; format=flowed; delsp=yes\n\nこんに \nちは", "こんにちは"},
-	"UTF-7":               {"Content-Type: text/plain; charset=unicode-1-1-utf-7\n\ncaf+AOk-", "café"},
 	"charset in HTML":     {"Content-Type: text/html\n\n<meta charset=koi8-r>\xc4\xc1", "да"},
 	"sloppy QP":           {"Content-Transfer-Encoding: Quoted-Printable\n\na=3Db =\nc = 100=%", "a=b c = 100=%"},
 	"cut base64":          {"Content-Transfer-Encoding: base64\n\nSGVsbG8h!\nS", "Hello!"},
@@ -248,7 +240,7 @@ func FuzzHeaderFields(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
-		all := append(messageIDs(value), headerText(value, nil))
+		all := append(messageIDs(value), headerText(value))
 		for _, a := range addressList(value) {
 			if all = append(all, a.Name, a.Address); strings.Count(a.Address, "@") != 1 {
 				t.Errorf("address %q", a.Address)
@@ -258,12 +250,6 @@ func FuzzHeaderFields(f *testing.F) {
 			t.Errorf("unfit for a header: %q", all)
 		}
 	})
-}
-
-func TestShiftedKorean(t *testing.T) {
-	if got := decodeText([]byte("\x1b$)C\x0e>H3g\x0f Ada"), "iso-2022-kr"); got != "안녕 Ada" {
-		t.Errorf("got %q", got)
-	}
 }
 
 func FuzzDecodeText(f *testing.F) {

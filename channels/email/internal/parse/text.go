@@ -4,9 +4,20 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/html/charset"
 )
 
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\x00", "")
+
+const byteOrderMark = "\uFEFF"
+
+// decodeText converts text to valid UTF-8 as a browser would, given the label of its charset.
+func decodeText(data []byte, label string) string {
+	encoding, _, _ := charset.DetermineEncoding(data, `text/plain; charset="`+label+`"`)
+	text, _ := encoding.NewDecoder().Bytes(data) // it replaces what it can't read
+	return strings.TrimPrefix(strings.ToValidUTF8(string(text), "\uFFFD"), byteOrderMark)
+}
 
 // paragraphs joins the texts that are not empty, with an empty line between them.
 func paragraphs(texts ...string) string {
@@ -23,7 +34,8 @@ func trimBlank(text string) string {
 // unflow joins the lines that the sender's client wrapped (RFC 3676).
 func unflow(text string, deleteSpace bool) string {
 	var out strings.Builder
-	flowing, lastDepth := false, 0
+	flowing := false
+	lastDepth := 0
 	for line := range strings.SplitSeq(text, "\n") {
 		body := strings.TrimLeft(line, ">")
 		depth := len(line) - len(body)
@@ -36,7 +48,8 @@ func unflow(text string, deleteSpace bool) string {
 				out.WriteByte(' ')
 			}
 		}
-		flowing, lastDepth = strings.HasSuffix(body, " ") && !signature && strings.TrimSpace(body) != "", depth
+		flowing = strings.HasSuffix(body, " ") && !signature && strings.TrimSpace(body) != ""
+		lastDepth = depth
 		if flowing && deleteSpace {
 			body = body[:len(body)-1]
 		}

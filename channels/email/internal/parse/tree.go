@@ -10,6 +10,9 @@ import (
 	"github.com/jhillyerd/enmime/v2"
 )
 
+// maxPreamble is how far into a body a boundary is looked for that its header doesn't name.
+const maxPreamble = 8 << 10
+
 var (
 	fieldLine = regexp.MustCompile(`^[!-9;-~]+ *:`)
 	prose     = regexp.MustCompile(`^\s*\S{1,19} +\S`)
@@ -24,7 +27,7 @@ var (
 		enmime.SetCustomParseMediaType(func(field string) (string, map[string]string, []string, error) {
 			name, params := mediaType(field)
 			delete(params, "boundary")
-			// Told that all text is UTF-8, enmime leaves the bytes alone, and decodeText can judge the real label.
+			// Told that all text is UTF-8, enmime leaves the bytes alone, for decodeText.
 			params["charset"] = "utf-8"
 			return name, params, nil, nil
 		}),
@@ -63,7 +66,9 @@ func (w *walker) tree(raw []byte, depth int) (*enmime.Part, error) {
 		bytes.NewReader(header), strings.NewReader("\r\n"), bytes.NewReader(body),
 	)
 	if leaf, err := leaves.ReadParts(entity); err == nil {
-		p.Content, p.FileName, p.Disposition = leaf.Content, leaf.FileName, leaf.Disposition
+		p.Content = leaf.Content
+		p.FileName = leaf.FileName
+		p.Disposition = leaf.Disposition
 	}
 	return p, nil
 }
@@ -83,10 +88,12 @@ func transferEncoding(p *enmime.Part) string {
 // cutHeader splits an entity at its first empty line. Where a simple script has left that out,
 // the body starts at the first line that is no header field.
 func cutHeader(raw []byte) (header, body []byte) {
-	at, stray := 0, -1
+	at := 0
+	stray := -1
 	for line := range bytes.Lines(raw) {
 		if len(bytes.TrimRight(line, "\r\n")) == 0 {
-			if body = raw[at+len(line):]; stray < 0 || len(bytes.TrimSpace(body)) > 0 {
+			body = raw[at+len(line):]
+			if stray < 0 || len(bytes.TrimSpace(body)) > 0 {
 				return raw[:at], body
 			}
 			break
@@ -94,7 +101,8 @@ func cutHeader(raw []byte) (header, body []byte) {
 		if folded := at > 0 && (line[0] == ' ' || line[0] == '\t'); stray < 0 && !folded && !fieldLine.Match(line[:min(len(line), 200)]) {
 			stray = at
 		}
-		if at += len(line); stray == 0 || at > maxHeader {
+		at += len(line)
+		if stray == 0 || at > maxHeader {
 			break
 		}
 	}
@@ -109,7 +117,7 @@ func boundaryIn(body []byte, declared string) string {
 	if declared != "" && bytes.Contains(body, []byte("--"+declared)) {
 		return declared
 	}
-	if used := firstPart.FindSubmatch(body[:min(len(body), sampleSize)]); used != nil {
+	if used := firstPart.FindSubmatch(body[:min(len(body), maxPreamble)]); used != nil {
 		return string(used[1])
 	}
 	return ""
@@ -136,7 +144,8 @@ func split(body []byte, boundary string) iter.Seq[[]byte] {
 			if start >= 0 && !yield(trimLineEnd(body[start:len(before)])) {
 				return
 			}
-			if start = at; len(rest) > 0 {
+			start = at
+			if len(rest) > 0 {
 				start = -1
 			}
 		}

@@ -59,6 +59,7 @@ const (
 	toField
 	subjectField
 	otherField
+	unknownField field = 0
 )
 
 func labels(lists map[field]string) map[string]field {
