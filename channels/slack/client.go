@@ -1,18 +1,18 @@
 package slack
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/remote"
+	"github.com/gateway/gateway/internal/secrets"
 )
 
 const (
@@ -29,27 +29,21 @@ type client struct {
 	transport *http.Transport
 	api       *slackapi.Client
 	downloads *slackapi.Client
+	scrubber  *secrets.Scrubber
 }
 
 func newClient(settings config.Slack) *client {
-	transport := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 10 * time.Second,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 512,
-		IdleConnTimeout:     50 * time.Second,
-	}
-	base := strings.TrimSuffix(cmp.Or(settings.APIURL, slackapi.APIURL), "/") + "/"
+	transport := remote.NewTransport()
 	build := func(timeout time.Duration, redirect func(*http.Request, []*http.Request) error) *slackapi.Client {
 		return slackapi.New(string(settings.BotToken),
-			slackapi.OptionAPIURL(base),
+			slackapi.OptionAPIURL(settings.APIURL),
 			slackapi.OptionAppLevelToken(string(settings.AppToken)),
 			slackapi.OptionHTTPClient(&http.Client{Transport: transport, Timeout: timeout, CheckRedirect: redirect}))
 	}
 	// A call has the token in its body, which a redirect would carry to any host.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &client{settings, transport, build(callTimeout, stay), build(downloadTimeout, redirectWithoutToken)}
+	scrubber := secrets.New(string(settings.BotToken), string(settings.AppToken), string(settings.SigningSecret))
+	return &client{settings, transport, build(callTimeout, stay), build(downloadTimeout, redirectWithoutToken), scrubber}
 }
 
 // badCredentials are the errors that last until the operator changes the token.
@@ -76,7 +70,8 @@ func (c *client) classify(method string, err error) *channels.SendError {
 	failure := &channels.SendError{Kind: channels.Unknown}
 	text := err.Error()
 	if limited, ok := errors.AsType[*slackapi.RateLimitedError](err); ok {
-		failure.Kind, failure.After = channels.Retry, limited.RetryAfter
+		failure.Kind = channels.Retry
+		failure.After = limited.RetryAfter
 	} else if status, ok := errors.AsType[slackapi.StatusCodeError](err); ok {
 		failure.Kind = kindOfStatus(status.Code)
 	} else if refusal, ok := errors.AsType[slackapi.SlackErrorResponse](err); ok {
@@ -89,12 +84,7 @@ func (c *client) classify(method string, err error) *channels.SendError {
 	} else if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
 		failure.Kind = channels.Retry
 	}
-	for _, secret := range []config.Secret{c.settings.BotToken, c.settings.AppToken, c.settings.SigningSecret} {
-		if secret != "" {
-			text = strings.ReplaceAll(text, string(secret), "[secret]")
-		}
-	}
-	failure.Err = fmt.Errorf("slack %s: %.300s", method, text)
+	failure.Err = fmt.Errorf("slack %s: %.300s", method, c.scrubber.Hide(text))
 	return failure
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	slackapi "github.com/slack-go/slack"
+
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/thread"
 )
@@ -15,46 +17,41 @@ const commandUsage = "`%[1]s <message>` writes to the agent, which answers in yo
 
 // command is a use of the app's slash command. It always belongs to the user's DM: a command is private, has no
 // message to hang a thread on, and may come from a channel that the app isn't in.
-type command struct {
-	Name    string `json:"command"`
-	Text    string `json:"text"`
-	User    string `json:"user_id"`
-	Team    string `json:"team_id"`
-	Channel string `json:"channel_id"`
-	Trigger string `json:"trigger_id"`
-}
+type command struct{ slackapi.SlashCommand }
 
-func (c *command) actor() string { return c.User }
+func (c *command) actor() string { return c.UserID }
 
 func (c *command) handle(ctx context.Context, a *adapter) (*answer, error) {
-	if !isUser(c.User) || c.Trigger == "" { // such as Slack's check of our certificate
-		a.host.Ignore(ctx, c.User, "the slash command names no user or trigger")
+	if !isUser(c.UserID) || c.TriggerID == "" { // such as Slack's check of our certificate
+		a.host.Ignore(ctx, c.UserID, "the slash command names no user or trigger")
 		return nil, nil
 	}
 	self, err := a.identity(ctx)
 	if err != nil {
 		return nil, err
 	}
-	message := thread.HumanMessage{From: a.sender(ctx, self, c.User, c.Team), Text: a.readable(ctx, self, c.Text)}
+	message := thread.HumanMessage{From: a.sender(ctx, self, c.UserID, c.TeamID), Text: a.readable(ctx, self, c.Text)}
 	var receipt string
 	switch strings.ToLower(message.Text) {
 	case "", "help":
-		return &answer{Text: fmt.Sprintf(commandUsage, escape(c.Name))}, nil
+		return &answer{Text: fmt.Sprintf(commandUsage, escape(c.Command))}, nil
 	case "new":
-		message.Command, receipt = thread.CommandNew, "Starting afresh in your DM with the agent."
+		message.Command = thread.CommandNew
+		receipt = "Starting afresh in your DM with the agent."
 	case "cancel":
-		message.Command, receipt = thread.CommandCancel, "Stopping the agent in your DM. To stop it in a thread, type `!cancel` there."
+		message.Command = thread.CommandCancel
+		receipt = "Stopping the agent in your DM. To stop it in a thread, type `!cancel` there."
 	default:
 		// Slack doesn't show what was typed, so the receipt does.
 		receipt = "&gt; " + strings.ReplaceAll(fit(message.Text, 500), "\n", "\n&gt; ") + "\nThe answer will come in your DM with the agent."
 	}
-	err = a.host.Deliver(ctx, channels.Inbound{Opened: self.conversation(c.User, ""), Key: "command:" + c.Trigger, Message: message})
+	err = a.host.Deliver(ctx, channels.Inbound{Opened: self.conversation(c.UserID, ""), Key: "command:" + c.TriggerID, Message: message})
 	switch {
 	case isRefusal(err):
 		return &answer{Text: "The agent can't take this message from you. Ask whoever runs it."}, nil
 	case err != nil:
 		return nil, err
-	case message.Command != "" && isDirect(c.Channel):
+	case message.Command != "" && isDirect(c.ChannelID):
 		return nil, nil // the gateway's own word appears there
 	}
 	return &answer{Text: receipt}, nil

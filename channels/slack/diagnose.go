@@ -24,23 +24,18 @@ func Diagnose(ctx context.Context, settings config.Slack) []diagnosis.Finding {
 }
 
 func (c *client) diagnoseBot(ctx context.Context) []diagnosis.Finding {
-	token := diagnosis.Finding{Check: "Slack bot token"}
-	if c.settings.BotToken == "" {
-		token.Problem, token.Fix = "there is none", fixBotToken
-		return []diagnosis.Finding{token}
-	}
+	const check = "Slack bot token"
 	self, err := c.api.AuthTestContext(ctx)
 	if err == nil && self.TeamID == "" {
 		err = errEmptyAnswer
 	}
 	switch {
 	case err != nil:
-		return []diagnosis.Finding{c.failed(token.Check, "auth.test", err, fixBotToken)}
+		return []diagnosis.Finding{c.failed(check, "auth.test", err, fixBotToken)}
 	case self.BotID == "":
-		token.Problem, token.Fix = "the token is a person's, not a bot's", fixBotToken
-		return []diagnosis.Finding{token}
+		return []diagnosis.Finding{{Check: check, Problem: "the token is a person's, not a bot's", Fix: fixBotToken}}
 	}
-	return append([]diagnosis.Finding{token}, diagnoseScopes(self.Header.Get("X-OAuth-Scopes"))...)
+	return append([]diagnosis.Finding{{Check: check}}, diagnoseScopes(self.Header.Get("X-OAuth-Scopes"))...)
 }
 
 func diagnoseScopes(header string) []diagnosis.Finding {
@@ -81,15 +76,11 @@ func (c *client) diagnoseReceiving(ctx context.Context) diagnosis.Finding {
 		return diagnosis.Finding{Check: check}
 	}
 	finding := diagnosis.Finding{Check: "Slack signing secret"}
-	switch secret := string(c.settings.SigningSecret); {
-	case secret == "":
-		finding.Problem = "there is neither a signing secret nor an app token, so no message can come in"
-	case strings.HasPrefix(secret, "xox"), strings.HasPrefix(secret, "xapp-"):
+	// Only a delivery can prove it right.
+	if secret := string(c.settings.SigningSecret); strings.HasPrefix(secret, "xox") || strings.HasPrefix(secret, "xapp-") {
 		finding.Problem = "it is a token, not a signing secret"
-	default:
-		return finding // only a delivery can prove it right
+		finding.Fix = "Set channels.slack.signing_secret to the Signing Secret on the app's Basic Information page."
 	}
-	finding.Fix = "Set channels.slack.signing_secret to the Signing Secret on the app's Basic Information page."
 	return finding
 }
 

@@ -3,9 +3,12 @@ package slack
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+
+	slackapi "github.com/slack-go/slack"
 
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/thread"
@@ -20,21 +23,13 @@ type callback struct {
 	Event  event `json:"event"`
 }
 
+// event is a message. It replaces the fields that other apps fill, where one odd value would make all of it unreadable.
 type event struct {
-	Type       string    `json:"type"`
-	Subtype    string    `json:"subtype"`
-	User       string    `json:"user"`
-	Bot        string    `json:"bot_id"`
-	Team       string    `json:"team"`
-	UserTeam   string    `json:"user_team"`
-	Channel    string    `json:"channel"`
-	TS         string    `json:"ts"`
-	EventTS    string    `json:"event_ts"`
-	ThreadTS   string    `json:"thread_ts"`
-	ParentUser string    `json:"parent_user_id"`
-	Text       string    `json:"text"`
-	Edited     *struct{} `json:"edited"`
-	Files      []file    `json:"files"`
+	slackapi.Msg
+	UserTeam string          `json:"user_team"`
+	Blocks   json.RawMessage `json:"blocks"`
+	Metadata json.RawMessage `json:"metadata"`
+	Files    []file          `json:"files"`
 	// Attachments are link previews, and other messages that the person forwarded.
 	Attachments []struct {
 		Forwarded bool   `json:"is_share"`
@@ -63,11 +58,11 @@ func (c *callback) handle(ctx context.Context, a *adapter) (*answer, error) {
 		return nil, err
 	}
 	e := &c.Event
-	if self.wrote(e.User, e.Bot) || self.wrote(e.Changed.User, e.Changed.Bot) {
+	if self.wrote(e.User, e.BotID) || self.wrote(e.Changed.User, e.Changed.Bot) {
 		return nil, nil // the echo of a send would bury the reasons that matter
 	}
 	if reason := e.whyIgnored(self); reason != "" {
-		a.host.Ignore(ctx, cmp.Or(e.User, e.Changed.User, e.Bot), reason)
+		a.host.Ignore(ctx, cmp.Or(e.User, e.Changed.User, e.BotID), reason)
 		return nil, nil
 	}
 	// In a shared channel, only user_team is sure to be the writer's.
@@ -78,7 +73,7 @@ func (c *callback) handle(ctx context.Context, a *adapter) (*answer, error) {
 	from := a.sender(ctx, self, e.User, team)
 	if e.Type == "agent_session_stopped" {
 		return nil, settled(a.host.Deliver(ctx, channels.Inbound{
-			Opened: e.conversation(self), Joined: true, Key: "stop:" + e.Channel + ":" + e.EventTS,
+			Opened: e.conversation(self), Joined: true, Key: "stop:" + e.Channel + ":" + e.EventTimestamp,
 			Message: thread.HumanMessage{From: from, Command: thread.CommandCancel},
 		}))
 	}
@@ -92,17 +87,17 @@ func (e *event) whyIgnored(self *identity) string {
 	default:
 		return fmt.Sprintf("the event type %.40q starts no turn", e.Type)
 	}
-	switch e.Subtype {
+	switch e.SubType {
 	case "", "file_share", "thread_broadcast", "me_message":
 	default:
-		return fmt.Sprintf("the message subtype %.40q starts no turn", e.Subtype)
+		return fmt.Sprintf("the message subtype %.40q starts no turn", e.SubType)
 	}
 	switch {
-	case e.Bot != "" || e.User == "USLACKBOT":
+	case e.BotID != "" || e.User == "USLACKBOT":
 		return "a bot wrote the message"
 	case e.Edited != nil:
 		return "an edit starts no turn"
-	case e.User == "" || e.Channel == "" || cmp.Or(e.TS, e.EventTS) == "":
+	case e.User == "" || e.Channel == "" || cmp.Or(e.Timestamp, e.EventTimestamp) == "":
 		return "the event names no user, channel or time"
 	case !e.inThread() && !e.addresses(self):
 		return "the message doesn't mention the agent"
@@ -110,39 +105,39 @@ func (e *event) whyIgnored(self *identity) string {
 	return ""
 }
 
-func (e *event) inThread() bool { return e.ThreadTS != "" && e.ThreadTS != e.TS }
+func (e *event) inThread() bool { return e.ThreadTimestamp != "" && e.ThreadTimestamp != e.Timestamp }
 
 // addresses reports whether a message is for the agent even if the agent is new to its conversation.
 func (e *event) addresses(self *identity) bool {
-	return e.Type == "app_mention" || isDirect(e.Channel) || e.ParentUser == self.User || mentions(e.Text, self.User)
+	return e.Type == "app_mention" || isDirect(e.Channel) || e.ParentUserId == self.User || mentions(e.Text, self.User)
 }
 
 func (e *event) conversation(self *identity) thread.Opened {
 	if isDirect(e.Channel) {
-		return self.conversation(e.User, e.ThreadTS)
+		return self.conversation(e.User, e.ThreadTimestamp)
 	}
-	return self.conversation(e.Channel, cmp.Or(e.ThreadTS, e.TS))
+	return self.conversation(e.Channel, cmp.Or(e.ThreadTimestamp, e.Timestamp))
 }
 
 func (a *adapter) deliverMessage(ctx context.Context, self *identity, e *event, from thread.Sender) error {
 	in := channels.Inbound{
 		Opened: e.conversation(self),
-		Key:    e.Channel + ":" + e.TS,
+		Key:    e.Channel + ":" + e.Timestamp,
 		Message: thread.HumanMessage{
 			From:        from,
 			Text:        a.readable(ctx, self, e.fullText()),
 			Attachments: a.attachments(ctx, e.Files),
-			Route:       map[string]string{routeChannel: e.Channel, routeTS: e.TS},
+			Route:       map[string]string{routeChannel: e.Channel, routeTS: e.Timestamp},
 		},
 	}
 	if err := a.followPost(ctx, self, e, &in); err != nil {
 		return err
 	}
 	// A mention is first offered to a joined thread only, since the refusal is how we learn that there is history to read.
-	in.Joined = e.inThread() && (!e.addresses(self) || !a.joined.has(in.Opened.Conversation))
+	in.Joined = e.inThread() && (!e.addresses(self) || !a.joined.Contains(in.Opened.Conversation))
 	err := a.host.Deliver(ctx, in)
 	if err == nil {
-		a.joined.add(in.Opened.Conversation)
+		a.joined.Add(in.Opened.Conversation, true)
 	}
 	switch {
 	case !errors.Is(err, channels.ErrNotJoined):

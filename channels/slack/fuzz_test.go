@@ -3,6 +3,8 @@ package slack
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"strings"
@@ -121,6 +123,11 @@ func FuzzDeliveries(f *testing.F) {
 	f.Add(`command=/agent&text=new&user_id=U1&trigger_id=1`)
 	slack := startSlack(f, fakeslack.Options{Quiet: true})
 	a := offline(f, slack.Config().APIURL)
+	request := func(body string) *http.Request {
+		r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
+		r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		return r
+	}
 	f.Fuzz(func(t *testing.T, body string) {
 		host := adaptertest.NewHost(t, thread.ChannelSlack)
 		host.Queue(conversation(general, ""), deploy(`{}`))
@@ -130,9 +137,9 @@ func FuzzDeliveries(f *testing.F) {
 				_, _ = received.handle(t.Context(), a) // refusing is allowed
 			}
 		}
-		take(parseCallback([]byte(body)))
-		take(parseCommandForm([]byte(body)))
-		take(parseInteractionForm([]byte("payload=" + url.QueryEscape(body))))
+		take(parseCallback(request(body)))
+		take(parseCommand(request(body)))
+		take(parseInteraction(request("payload=" + url.QueryEscape(body))))
 		for _, stored := range host.Deliveries() {
 			if stored.Message.From.Address == "" {
 				t.Fatalf("%q was stored as %+v", body, stored)

@@ -25,7 +25,7 @@ func (a *adapter) history(ctx context.Context, e *event) []slackapi.Message {
 	ctx, cancel := context.WithTimeout(ctx, a.timing.lookup)
 	defer cancel()
 	query := slackapi.GetConversationRepliesParameters{
-		ChannelID: e.Channel, Timestamp: e.ThreadTS, Latest: e.TS, Limit: pageSize, IncludeAllMetadata: true,
+		ChannelID: e.Channel, Timestamp: e.ThreadTimestamp, Latest: e.Timestamp, Limit: pageSize, IncludeAllMetadata: true,
 	}
 	var past []slackapi.Message
 	for {
@@ -36,16 +36,17 @@ func (a *adapter) history(ctx context.Context, e *event) []slackapi.Message {
 		}
 		for _, message := range page {
 			// Every page repeats the thread's first message.
-			if message.Timestamp < e.TS && (len(past) == 0 || message.Timestamp > past[len(past)-1].Timestamp) {
+			if message.Timestamp < e.Timestamp && (len(past) == 0 || message.Timestamp > past[len(past)-1].Timestamp) {
 				past = append(past, message)
 			}
 		}
 		if extra := len(past) - maxQuotes; extra > 0 {
 			past = slices.Delete(past, 1, 1+extra)
 		}
-		if query.Cursor = next; next == "" {
+		if next == "" {
 			return past
 		}
+		query.Cursor = next
 	}
 }
 

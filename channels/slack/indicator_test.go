@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit"
+
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 )
 
@@ -38,13 +40,13 @@ func TestWorking(t *testing.T) {
 				defer close(done)
 				w.adapter.Working(ctx, in.Opened.Conversation, in.Message.Route)
 			}()
-			eventually(t, "an indicator", func() bool { return len(w.slack.Snapshot().Indicators) > 0 })
+			testkit.Eventually(t, "an indicator", func() bool { return len(w.slack.Snapshot().Indicators) > 0 })
 			if got := w.slack.Snapshot().Indicators; len(got) != 1 || got[0].Kind != c.want {
 				t.Errorf("got %+v, want a %s", got, c.want)
 			}
 			cancel()
 			<-done
-			eventually(t, "the indicator to go", func() bool { return len(w.slack.Snapshot().Indicators) == 0 })
+			testkit.Eventually(t, "the indicator to go", func() bool { return len(w.slack.Snapshot().Indicators) == 0 })
 		})
 	}
 }
@@ -60,7 +62,7 @@ func TestTurnsPastTheCapShowNoIndicator(t *testing.T) {
 			working.Go(func() { w.adapter.Working(ctx, in.Opened.Conversation, in.Message.Route) })
 			continue
 		}
-		eventually(t, "the indicators", func() bool { return len(w.slack.Snapshot().Indicators) == maxIndicators })
+		testkit.Eventually(t, "the indicators", func() bool { return len(w.slack.Snapshot().Indicators) == maxIndicators })
 		patience, giveUp := context.WithTimeout(ctx, time.Minute)
 		if w.adapter.Working(patience, in.Opened.Conversation, in.Message.Route); patience.Err() != nil {
 			t.Error("one more was shown")
@@ -87,7 +89,7 @@ func TestIndicatorLeftByACrashIsCleared(t *testing.T) {
 	sweeping := patient
 	sweeping.renew = time.Millisecond
 	w.start(sweeping)
-	eventually(t, "the sweep", func() bool { return len(w.slack.Snapshot().Indicators) < 2 })
+	testkit.Eventually(t, "the sweep", func() bool { return len(w.slack.Snapshot().Indicators) < 2 })
 	w.running.Stop()
 	if got := w.slack.Snapshot().Indicators; len(got) != 1 || got[0].TS != left[1].TS {
 		t.Errorf("the sweep left %+v, want only the one that is still renewed", got)

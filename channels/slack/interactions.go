@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	slackapi "github.com/slack-go/slack"
+
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/thread"
 )
@@ -23,35 +25,16 @@ const (
 const foreignButton = "the button is not one of the gateway's"
 
 // interaction is a click or a submitted modal.
-type interaction struct {
-	Type    string `json:"type"`
-	Trigger string `json:"trigger_id"`
-	User    struct {
-		ID   string `json:"id"`
-		Team string `json:"team_id"`
-	} `json:"user"`
-	Container struct {
-		Channel  string `json:"channel_id"`
-		TS       string `json:"message_ts"`
-		ThreadTS string `json:"thread_ts"`
-	} `json:"container"`
-	Actions []struct {
-		ID    string `json:"action_id"`
-		Block string `json:"block_id"`
-		Value string `json:"value"`
-		TS    string `json:"action_ts"`
-	} `json:"actions"`
-	View submittedView `json:"view"`
-}
+type interaction struct{ slackapi.InteractionCallback }
 
 func (i *interaction) actor() string { return i.User.ID }
 
 func (i *interaction) handle(ctx context.Context, a *adapter) (*answer, error) {
 	switch {
 	case i.User.ID == "":
-	case i.Type == "block_actions" && len(i.Actions) > 0:
+	case i.Type == slackapi.InteractionTypeBlockActions && len(i.ActionCallback.BlockActions) > 0:
 		return nil, a.clicked(ctx, i)
-	case i.Type == "view_submission":
+	case i.Type == slackapi.InteractionTypeViewSubmission && i.View.State != nil:
 		return a.submitted(ctx, i)
 	}
 	a.host.Ignore(ctx, i.User.ID, fmt.Sprintf("the interaction %.40q starts no turn", i.Type))
@@ -75,8 +58,8 @@ func (a *adapter) onScreen(ctx context.Context, ref thread.Ref, stamped string) 
 }
 
 func (a *adapter) clicked(ctx context.Context, i *interaction) error {
-	button := i.Actions[0]
-	ref, stamped, ours := origin(button.Value, button.Block)
+	button := i.ActionCallback.BlockActions[0]
+	ref, stamped, ours := origin(button.Value, button.BlockID)
 	if !ours {
 		a.host.Ignore(ctx, i.User.ID, foreignButton)
 		return nil
@@ -90,24 +73,25 @@ func (a *adapter) clicked(ctx context.Context, i *interaction) error {
 		a.tellClicker(ctx, i, requestGone)
 		return nil
 	}
-	number, isChoice := strings.CutPrefix(button.ID, actionChoose)
+	number, isChoice := strings.CutPrefix(button.ActionID, actionChoose)
 	choice, badNumber := strconv.Atoi(number)
 	isCard := asked.Card != nil
-	message := thread.HumanMessage{Route: map[string]string{routeChannel: i.Container.Channel, routeTS: i.Container.TS}}
+	message := thread.HumanMessage{Route: map[string]string{routeChannel: i.Container.ChannelID, routeTS: i.Container.MessageTs}}
 	switch {
-	case isCard && (button.ID == actionExplain || button.ID == actionEdit):
-		return a.openModal(ctx, i, button.ID, ref, *asked)
-	case isCard && button.ID == actionApprove:
+	case isCard && (button.ActionID == actionExplain || button.ActionID == actionEdit):
+		return a.openModal(ctx, i, button.ActionID, ref, *asked)
+	case isCard && button.ActionID == actionApprove:
 		message.Press = &thread.Press{Action: thread.ActionApprove}
-	case isCard && button.ID == actionDeny:
+	case isCard && button.ActionID == actionDeny:
 		message.Press = &thread.Press{Action: thread.ActionDeny}
 	case isChoice && badNumber == nil && choice >= 0 && choice < len(asked.Choices):
-		message.Press, message.Text = &thread.Press{Action: thread.ActionChoose, Choice: choice}, asked.Choices[choice]
+		message.Press = &thread.Press{Action: thread.ActionChoose, Choice: choice}
+		message.Text = asked.Choices[choice]
 	default:
 		a.host.Ignore(ctx, i.User.ID, foreignButton)
 		return nil
 	}
-	err = a.press(ctx, i, ref, "click:"+i.User.ID+":"+button.TS, message)
+	err = a.press(ctx, i, ref, "click:"+i.User.ID+":"+button.ActionTs, message)
 	if isRefusal(err) {
 		a.tellClicker(ctx, i, "That didn't count: you aren't allowed to answer this, or it no longer exists.")
 	}
@@ -119,7 +103,8 @@ func (a *adapter) press(ctx context.Context, i *interaction, ref thread.Ref, key
 	if err != nil {
 		return err
 	}
-	message.From, message.Press.Message = a.sender(ctx, self, i.User.ID, i.User.Team), ref.Seq
+	message.From = a.sender(ctx, self, i.User.ID, i.User.TeamID)
+	message.Press.Message = ref.Seq
 	return a.host.Deliver(ctx, channels.Inbound{Thread: ref.Thread, Key: key, Message: message})
 }
 
@@ -127,7 +112,7 @@ func (a *adapter) press(ctx context.Context, i *interaction, ref thread.Ref, key
 func (a *adapter) tellClicker(ctx context.Context, i *interaction, text string) {
 	ctx, cancel := context.WithTimeout(ctx, a.timing.lookup)
 	defer cancel()
-	if _, err := a.whisper(ctx, i.Container.Channel, i.Container.ThreadTS, i.User.ID, thread.Message{Text: text}, thread.Ref{}); err != nil {
+	if _, err := a.whisper(ctx, i.Container.ChannelID, i.Container.ThreadTs, i.User.ID, thread.Message{Text: text}, thread.Ref{}); err != nil {
 		a.host.Logger().Warn("could not tell a person why their click did nothing", "error", err)
 	}
 }

@@ -18,34 +18,27 @@ const modalField = "input"
 
 const requestGone = "This request no longer exists."
 
-type submittedView struct {
-	ID   string `json:"id"`
-	Kind string `json:"callback_id"`
-	// Card is the id and the stamp of the message whose button opened the modal.
-	Card  string `json:"private_metadata"`
-	State struct {
-		Values map[string]map[string]struct {
-			Value string `json:"value"`
-		} `json:"values"`
-	} `json:"state"`
+var modalWords = map[string]struct{ title, label, submit, hint string }{
+	actionExplain: {"Deny with a reason", "Reason", "Deny", "The agent reads this."},
+	actionEdit:    {"Edit and approve", "Arguments, as JSON", "Approve", "A change resets earlier approvals."},
 }
 
 // openModal shows nothing that the card doesn't, so it needn't know whether the person may decide.
 func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, ref thread.Ref, request thread.Message) error {
 	card := request.Card
 	input := slackapi.NewPlainTextInputBlockElement(nil, modalField)
-	input.Multiline, input.MaxLength = true, maxText
-	title, label, submit, hint := "Deny with a reason", "Reason", "Deny", "The agent reads this."
+	input.Multiline = true
+	input.MaxLength = maxText
+	words := modalWords[kind]
 	if kind == actionEdit {
-		title, label, submit, hint = "Edit and approve", "Arguments, as JSON", "Approve", "A change resets earlier approvals."
 		input.InitialValue = editable(card.Arguments)
 	}
-	_, err := a.api.OpenViewContext(ctx, i.Trigger, slackapi.ModalViewRequest{
+	_, err := a.api.OpenViewContext(ctx, i.TriggerID, slackapi.ModalViewRequest{
 		Type: slackapi.VTModal, CallbackID: kind, PrivateMetadata: ref.String() + " " + stamp(request),
-		Title: plain(title, maxText), Submit: plain(submit, maxText), Close: plain("Cancel", maxText),
+		Title: plain(words.title, maxText), Submit: plain(words.submit, maxText), Close: plain("Cancel", maxText),
 		Blocks: slackapi.Blocks{BlockSet: []slackapi.Block{
 			slackapi.NewSectionBlock(plain("Tool: "+display.Reveal(card.Tool), maxText), nil, nil),
-			slackapi.NewInputBlock(modalField, plain(label, maxText), plain(hint, maxText), input),
+			slackapi.NewInputBlock(modalField, plain(words.label, maxText), plain(words.hint, maxText), input),
 		}},
 	})
 	if err != nil {
@@ -55,9 +48,9 @@ func (a *adapter) openModal(ctx context.Context, i *interaction, kind string, re
 }
 
 func (a *adapter) submitted(ctx context.Context, i *interaction) (*answer, error) {
-	id, block, _ := strings.Cut(i.View.Card, " ")
+	id, block, _ := strings.Cut(i.View.PrivateMetadata, " ") // as openModal wrote it
 	ref, stamped, ours := origin(id, block)
-	if !ours || i.View.Kind != actionExplain && i.View.Kind != actionEdit {
+	if !ours || i.View.CallbackID != actionExplain && i.View.CallbackID != actionEdit {
 		a.host.Ignore(ctx, i.User.ID, "the modal is not one of the gateway's")
 		return nil, nil
 	}
@@ -70,7 +63,7 @@ func (a *adapter) submitted(ctx context.Context, i *interaction) (*answer, error
 	}
 	typed := strings.TrimSpace(i.View.State.Values[modalField][modalField].Value)
 	message := thread.HumanMessage{Text: typed, Press: &thread.Press{Action: thread.ActionDeny}}
-	if i.View.Kind == actionEdit {
+	if i.View.CallbackID == actionEdit {
 		edit, problem := a.checkEdit(request.Card, typed)
 		if problem != "" {
 			return modalError(problem), nil

@@ -38,12 +38,13 @@ func (a *adapter) pinPost(ctx context.Context, out channels.Outbound, id string,
 
 // followPost moves a reply to one of those posts into the post's conversation.
 func (a *adapter) followPost(ctx context.Context, self *identity, e *event, in *channels.Inbound) error {
-	if !e.inThread() || isDirect(e.Channel) || e.ParentUser != "" && e.ParentUser != self.User || a.joined.has(in.Opened.Conversation) {
+	if !e.inThread() || isDirect(e.Channel) || e.ParentUserId != "" && e.ParentUserId != self.User || a.joined.Contains(in.Opened.Conversation) {
 		return nil
 	}
-	topic, err := a.host.Values().Pinned(ctx, postTopic+providerID(e.Channel, e.ThreadTS))
+	topic, err := a.host.Values().Pinned(ctx, postTopic+providerID(e.Channel, e.ThreadTimestamp))
 	if topic != nil {
-		in.Opened, in.Message.Route[routeThread] = self.conversation(e.Channel, string(topic)), e.ThreadTS
+		in.Opened = self.conversation(e.Channel, string(topic))
+		in.Message.Route[routeThread] = e.ThreadTimestamp
 	}
 	return err
 }

@@ -19,7 +19,7 @@ var hello = channels.Outbound{Message: thread.Message{Text: "hello"}, Conversati
 
 // offline returns an adapter that knows who it is, and isn't running.
 func offline(tb testing.TB, apiURL string) *adapter {
-	built, err := New(config.Slack{BotToken: "xoxb-secret", SigningSecret: "signing", APIURL: apiURL})(adaptertest.NewHost(tb, "slack"))
+	built, err := New(config.Slack{BotToken: "xoxb-secret", SigningSecret: "signing", APIURL: strings.TrimSuffix(apiURL, "/") + "/"})(adaptertest.NewHost(tb, "slack"))
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -45,7 +45,7 @@ func TestFailuresAreClassified(t *testing.T) {
 	}{
 		{200, `{"ok":false,"error":"not_in_channel"}`, channels.Permanent, "invite the app"},
 		{200, `{"ok":false,"error":"missing_scope","needed":"chat:write"}`, channels.Permanent, "add the scope chat:write"},
-		{200, `{"ok":false,"error":"bad token xoxb-secret"}`, channels.Permanent, "bad token [secret]"},
+		{200, `{"ok":false,"error":"bad token xoxb-secret"}`, channels.Permanent, "bad token [redacted]"},
 		{200, `{"ok":false,"error":"token_revoked"}`, channels.Retry, "token_revoked"},
 		{200, `{"ok":false,"error":"service_unavailable"}`, channels.Retry, ""},
 		{200, `{"ok":false,"error":"internal_error"}`, channels.Unknown, ""},

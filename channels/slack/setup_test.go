@@ -25,7 +25,7 @@ func TestDiagnose(t *testing.T) {
 		"well by socket":  {socket: true, spoil: func(*server, *config.Slack) {}},
 		"bad token":       {spoil: func(_ *server, c *config.Slack) { c.BotToken = "xoxb-old" }, want: "invalid_auth"},
 		"bad app token":   {socket: true, spoil: func(_ *server, c *config.Slack) { c.AppToken = c.BotToken }, want: "connections:write"},
-		"no secret":       {spoil: func(_ *server, c *config.Slack) { c.SigningSecret = "" }, want: "Signing Secret"},
+		"token as secret": {spoil: func(_ *server, c *config.Slack) { c.SigningSecret = c.BotToken }, want: "Signing Secret"},
 		"down":            {spoil: func(s *server, _ *config.Slack) { s.SetDown(true) }, want: "api_url"},
 		"essential scope": {spoil: func(s *server, _ *config.Slack) { s.WithholdScopes("chat:write") }, want: "chat:write"},
 		"optional scope":  {spoil: func(s *server, _ *config.Slack) { s.WithholdScopes("files:read") }, want: "files:read", warning: true},

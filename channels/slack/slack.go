@@ -6,13 +6,13 @@ package slack
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/gateway/gateway/channels"
@@ -38,8 +38,8 @@ type adapter struct {
 
 	profiles     cache[profile]
 	channelNames cache[string]
-	directs      cache[string]               // the channel of each user's DM
-	joined       recent[thread.Conversation] // spares the store the question whether these have a thread
+	directs      cache[string]                         // the channel of each user's DM
+	joined       *lru.Cache[thread.Conversation, bool] // spares the store the question whether these have a thread
 }
 
 var (
@@ -49,18 +49,16 @@ var (
 	_ channels.Indicator = (*adapter)(nil)
 )
 
-// New returns the factory of the adapter for one Slack app.
+// New returns the factory of the adapter for one Slack app, whose settings package config has checked.
 func New(settings config.Slack) channels.Factory {
 	return func(host channels.Host) (channels.Adapter, error) {
-		switch {
-		case settings.BotToken == "":
-			return nil, errors.New("channels.slack.bot_token is missing: copy the Bot User OAuth Token from the app's OAuth & Permissions page")
-		case settings.SigningSecret == "" && settings.AppToken == "":
-			return nil, errors.New("channels.slack needs signing_secret for the Events API, or app_token for Socket Mode")
-		}
 		return &adapter{
 			client: newClient(settings), host: host, timing: defaultTiming,
 			identified: make(chan struct{}), indicating: make(chan struct{}, maxIndicators),
+			profiles:     cache[profile]{entries: newLRU[string, cached[profile]]()},
+			channelNames: cache[string]{entries: newLRU[string, cached[string]]()},
+			directs:      cache[string]{entries: newLRU[string, cached[string]]()},
+			joined:       newLRU[thread.Conversation, bool](),
 		}, nil
 	}
 }

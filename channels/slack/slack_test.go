@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit"
+
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
@@ -65,7 +67,7 @@ func newWorld(t *testing.T, options fakeslack.Options, waits timing) *world {
 	w := &world{T: t, slack: startSlack(t, options), host: adaptertest.NewHost(t, thread.ChannelSlack)}
 	w.start(waits)
 	if options.Socket {
-		eventually(t, "a socket", func() bool { return w.slack.Sockets() > 0 })
+		testkit.Eventually(t, "a socket", func() bool { return w.slack.Sockets() > 0 })
 	}
 	return w
 }
@@ -81,15 +83,6 @@ func (w *world) start(waits timing) {
 func overBothTransports(t *testing.T, test func(*world)) {
 	t.Run("webhooks", func(t *testing.T) { test(start(t)) })
 	t.Run("socket", func(t *testing.T) { test(newWorld(t, fakeslack.Options{Socket: true}, patient)) })
-}
-
-func eventually(t *testing.T, what string, ready func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(adaptertest.Patience); !ready(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }
 
 func (w *world) must(err error) {
@@ -192,7 +185,7 @@ func driver(t *testing.T, socket bool) adaptertest.Driver {
 		Connect: func(h *adaptertest.Host, running *adaptertest.Running) {
 			host, url = h, running.URL
 			server.SetGateway(url)
-			eventually(t, "a socket", func() bool { return !socket || server.Sockets() > 0 })
+			testkit.Eventually(t, "a socket", func() bool { return !socket || server.Sockets() > 0 })
 		},
 		Write: func(text string) func() bool {
 			written++
@@ -237,21 +230,13 @@ func acknowledged(t *testing.T, host *adaptertest.Host, server *fakeslack.Server
 	before := failures()
 	result := make(chan error, 1)
 	go func() { result <- server.Emit(t.Context(), []byte(event)) }()
-	eventually(t, "the adapter to deal with the event", func() bool { return len(result) > 0 || failures() > before })
+	testkit.Eventually(t, "the adapter to deal with the event", func() bool { return len(result) > 0 || failures() > before })
 	if len(result) == 0 {
 		if err := server.Emit(t.Context(), []byte(`{"type":"reaction_added","user":"`+priya+`"}`)); err != nil {
 			t.Fatal(err)
 		}
 	}
 	return len(result) > 0 && <-result == nil
-}
-
-func TestNewNamesWhatIsMissing(t *testing.T) {
-	for want, settings := range map[string]config.Slack{"bot_token": {SigningSecret: "s"}, "signing_secret": {BotToken: "xoxb-1"}} {
-		if _, err := New(settings)(adaptertest.NewHost(t, "slack")); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want an error that names %s", err, want)
-		}
-	}
 }
 
 func TestOpen(t *testing.T) {
@@ -284,7 +269,7 @@ func TestIdentityOutlivesAnOutage(t *testing.T) {
 		t.Fatalf("with no identity the delivery gave %v, want 503", err)
 	}
 	w.slack.SetDown(false)
-	eventually(t, "the identity to be stored", func() bool {
+	testkit.Eventually(t, "the identity to be stored", func() bool {
 		stored, _ := w.host.Values().Get(t.Context(), w.adapter.identityKey())
 		return stored != nil
 	})

@@ -37,12 +37,6 @@ type acknowledgement struct {
 	Payload *answer `json:"payload,omitempty"`
 }
 
-var envelopeParsers = map[string]func([]byte) (delivery, error){
-	"events_api":     parseJSON[callback],
-	"interactive":    parseJSON[interaction],
-	"slash_commands": parseJSON[command],
-}
-
 // socket is one connection.
 type socket struct {
 	*adapter
@@ -165,6 +159,12 @@ func (s *socket) read(ctx context.Context, frame []byte) (id string, received de
 	var e envelope
 	_ = json.Unmarshal(frame, &e) // what can't be read has no type
 	switch e.Type {
+	case "events_api":
+		received = new(callback)
+	case "interactive":
+		received = new(interaction)
+	case "slash_commands":
+		received = new(command)
 	case "hello":
 		return "", nil
 	case "disconnect":
@@ -174,10 +174,8 @@ func (s *socket) read(ctx context.Context, frame []byte) (id string, received de
 		}
 		return "", nil
 	}
-	if parse := envelopeParsers[e.Type]; parse != nil {
-		if received, err := parse(e.Payload); err == nil {
-			return e.ID, received
-		}
+	if received != nil && json.Unmarshal(e.Payload, received) == nil {
+		return e.ID, received
 	}
 	s.host.Ignore(ctx, "", fmt.Sprintf("Slack sent an unreadable envelope of type %.40q", e.Type))
 	s.acknowledge(e.ID, nil)

@@ -1,9 +1,19 @@
 package slack
 
 import (
+	"bufio"
+	"context"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"github.com/gateway/gateway/internal/testkit"
+
+	"github.com/gorilla/websocket"
 
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 )
@@ -12,7 +22,7 @@ import (
 func (w *world) heard(text string) {
 	w.Helper()
 	message, err := w.slack.Say(w.Context(), fakeslack.Post{User: priya, Text: text})
-	eventually(w.T, "the message to be acknowledged", func() bool { return err == nil || w.slack.Redeliver(w.Context(), message.TS) == nil })
+	testkit.Eventually(w.T, "the message to be acknowledged", func() bool { return err == nil || w.slack.Redeliver(w.Context(), message.TS) == nil })
 }
 
 func TestSocketRidesOutAnOutage(t *testing.T) {
@@ -35,7 +45,7 @@ func TestSocketIsReplacedBeforeItIsClosed(t *testing.T) {
 	w := newWorld(t, fakeslack.Options{Socket: true}, patient)
 	before := w.host.Log()
 	w.slack.RefreshSockets()
-	eventually(t, "a second socket", func() bool { return w.slack.Sockets() == 2 })
+	testkit.Eventually(t, "a second socket", func() bool { return w.slack.Sockets() == 2 })
 	for range 2 { // one by each
 		w.say(fakeslack.Post{User: priya, Text: "hello"})
 	}
@@ -53,16 +63,42 @@ func TestSilentSocketIsDead(t *testing.T) {
 	w.heard("again")
 }
 
+// piped is the server's side of a request that came by a pipe.
+type piped struct {
+	http.ResponseWriter
+	conn net.Conn
+}
+
+func (p piped) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	return p.conn, bufio.NewReadWriter(bufio.NewReader(p.conn), bufio.NewWriter(p.conn)), nil
+}
+
+// A pipe and a simulated clock make every pong punctual, however loaded the machine is.
 func TestQuietSocketIsAlive(t *testing.T) {
-	// On a loaded machine a pong can be late, so a failure is tried again with longer waits.
-	waits := patient
-	for waits.ping = 30 * time.Millisecond; waits.ping < 5*time.Second; waits.ping *= 5 {
-		w := newWorld(t, fakeslack.Options{Socket: true}, waits)
-		time.Sleep(8 * waits.ping)
-		if w.slack.Calls("apps.connections.open") == 1 {
-			return
+	synctest.Test(t, func(t *testing.T) {
+		ours, theirs := net.Pipe()
+		defer theirs.Close()
+		go func() {
+			request, err := http.ReadRequest(bufio.NewReader(theirs))
+			if err != nil {
+				return // the dial fails too
+			}
+			if slack, err := new(websocket.Upgrader).Upgrade(piped{httptest.NewRecorder(), theirs}, request, nil); err == nil {
+				_, _, _ = slack.ReadMessage() // answers pings, and says nothing else
+			}
+		}()
+		dialer := websocket.Dialer{NetDial: func(string, string) (net.Conn, error) { return ours, nil }}
+		conn, response, err := dialer.Dial("ws://slack.invalid", nil)
+		if err != nil {
+			t.Fatal(err)
 		}
-		w.running.Stop()
-	}
-	t.Error("a socket that answers pings was dropped")
+		defer response.Body.Close()
+
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		err = (&socket{adapter: &adapter{timing: defaultTiming}, conn: conn}).serve(ctx)
+		if ctx.Err() == nil {
+			t.Errorf("a socket that answers pings was dropped: %v", err)
+		}
+	})
 }

@@ -3,6 +3,8 @@ package slack
 import (
 	"math/rand/v2"
 	"time"
+
+	"github.com/gateway/gateway/internal/remote"
 )
 
 // timing holds the adapter's waits. Those before an acknowledgement must fit in the three seconds that Slack allows.
@@ -24,6 +26,6 @@ var defaultTiming = timing{
 
 // backoff returns the pause after a run of failures: doubling to 64 times the first, and never under what Slack asked for.
 func (t timing) backoff(failures int, asked time.Duration) time.Duration {
-	pause := t.redial << min(failures, 6)
+	pause := remote.Backoff{First: t.redial, Longest: 64 * t.redial}.After(failures)
 	return max(asked, pause/2+rand.N(pause/2))
 }

@@ -1,12 +1,12 @@
 package slack
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 
 	slackapi "github.com/slack-go/slack"
 )
@@ -38,18 +38,19 @@ func (a *adapter) Routes() map[string]http.Handler {
 	}
 	return map[string]http.Handler{
 		"POST /slack/events":       a.webhook(parseCallback),
-		"POST /slack/interactions": a.webhook(parseInteractionForm),
-		"POST /slack/commands":     a.webhook(parseCommandForm),
+		"POST /slack/interactions": a.webhook(parseInteraction),
+		"POST /slack/commands":     a.webhook(parseCommand),
 	}
 }
 
-func (a *adapter) webhook(parse func(body []byte) (delivery, error)) http.HandlerFunc {
+func (a *adapter) webhook(parse func(*http.Request) (delivery, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, ok := a.verified(w, r)
 		if !ok {
 			return
 		}
-		received, err := parse(body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		received, err := parse(r)
 		if err != nil { // a retry would be no more readable
 			a.host.Ignore(r.Context(), "", "Slack sent something unreadable to "+r.URL.Path)
 			return
@@ -93,30 +94,17 @@ func (a *adapter) verified(w http.ResponseWriter, r *http.Request) (body []byte,
 	return body, true
 }
 
-func parseCallback(body []byte) (delivery, error) { return parseJSON[callback](body) }
-
-func parseInteractionForm(body []byte) (delivery, error) {
-	form, err := url.ParseQuery(string(body))
-	if err != nil {
-		return nil, err
-	}
-	return parseJSON[interaction]([]byte(form.Get("payload")))
+func parseCallback(r *http.Request) (delivery, error) {
+	received := new(callback)
+	return received, json.NewDecoder(r.Body).Decode(received)
 }
 
-func parseCommandForm(body []byte) (delivery, error) {
-	form, err := url.ParseQuery(string(body))
-	return &command{
-		Name: form.Get("command"), Text: form.Get("text"), User: form.Get("user_id"), Team: form.Get("team_id"),
-		Channel: form.Get("channel_id"), Trigger: form.Get("trigger_id"),
-	}, err
+func parseInteraction(r *http.Request) (delivery, error) {
+	received, err := slackapi.InteractionCallbackParse(r)
+	return &interaction{received}, err
 }
 
-// parseJSON reads into our own narrow types rather than slack-go's, which parse a body several times and fail on
-// fields that we never use.
-func parseJSON[T any, P interface {
-	*T
-	delivery
-}](text []byte) (delivery, error) {
-	received := P(new(T))
-	return received, json.Unmarshal(text, received)
+func parseCommand(r *http.Request) (delivery, error) {
+	received, err := slackapi.SlashCommandParse(r)
+	return &command{received}, err
 }

@@ -1,0 +1,42 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestCacheSharesCallsAndOutlivesAFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := cache[int]{entries: newLRU[string, cached[int]]()}
+		var calls int
+		var failure error
+		want := func(value int) {
+			got, err := c.get(t.Context(), "key", func(context.Context) (int, error) {
+				time.Sleep(time.Second)
+				calls++
+				return calls, failure
+			})
+			if got != value || err != nil {
+				t.Errorf("got %d and %v, want %d", got, err, value)
+			}
+		}
+		var together sync.WaitGroup
+		for range 3 {
+			together.Go(func() { want(1) })
+		}
+		together.Wait()
+		want(1)
+
+		time.Sleep(cacheLife)
+		failure = errors.New("down")
+		want(1) // the second call fails
+		failure = nil
+		want(1)
+		time.Sleep(cacheFailure)
+		want(3)
+	})
+}
