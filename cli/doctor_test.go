@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit"
+
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 	"github.com/gateway/gateway/internal/sandbox/standin"
@@ -63,9 +65,7 @@ func TestFromInitToTheFirstReply(t *testing.T) {
 		}
 	}()
 	defer func() { stop(); <-served }()
-	for box.Slack.Sockets() == 0 && ctx.Err() == nil {
-		time.Sleep(10 * time.Millisecond)
-	}
+	testkit.Eventually(t, "a socket", func() bool { return box.Slack.Sockets() > 0 || ctx.Err() != nil })
 	if _, err := box.Slack.Say(ctx, fakeslack.Post{User: "U0NEWCOMER", Text: "Hello?"}); err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,6 @@
 package email
 
 import (
-	"fmt"
 	"net/mail"
 	"slices"
 	"strings"
@@ -40,16 +39,8 @@ func domainOf(address string) string { return address[strings.LastIndexByte(addr
 // ownAddresses are the agent's address and then its aliases.
 type ownAddresses []string
 
-func newOwnAddresses(cfg config.Email) (ownAddresses, error) {
-	var own ownAddresses
-	for _, text := range append([]string{cfg.Address}, cfg.Aliases...) {
-		address, ok := normalAddress(text)
-		if !ok {
-			return nil, fmt.Errorf("%q is not a mail address: write it like agent@example.com", text)
-		}
-		own = append(own, address)
-	}
-	return own, nil
+func newOwnAddresses(cfg config.Email) ownAddresses {
+	return append(ownAddresses{cfg.Address}, cfg.Aliases...)
 }
 
 func (own ownAddresses) main() string { return own[0] }
@@ -78,7 +69,8 @@ func (own ownAddresses) has(address string) bool {
 // replyAddress is the account with a thread's token in it, or "" if that would be too long.
 func replyAddress(account string, id thread.ID) string {
 	local, domain, _ := strings.Cut(account, "@")
-	if local += "+" + string(id); len(local) > maxLocalPart {
+	local += "+" + string(id)
+	if len(local) > maxLocalPart {
 		return ""
 	}
 	return local + "@" + domain

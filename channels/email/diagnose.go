@@ -20,10 +20,6 @@ const probeTimeout = 15 * time.Second
 // Diagnose tries each part of the configuration against its server, and says how to mend what fails.
 // It sends no mail and changes nothing in the mailbox.
 func Diagnose(ctx context.Context, cfg config.Email) []diagnosis.Finding {
-	own, err := newOwnAddresses(cfg)
-	if err != nil {
-		return []diagnosis.Finding{finding("Email address", err, "Correct channels.email.address and aliases.")}
-	}
 	var findings []diagnosis.Finding
 	if cfg.Verify == "none" {
 		findings = append(findings, diagnosis.Finding{
@@ -32,7 +28,7 @@ func Diagnose(ctx context.Context, cfg config.Email) []diagnosis.Finding {
 		})
 	}
 	if cfg.Listen != "" {
-		_, err := listenerTLS(cfg.TLSCert, cfg.TLSKey, asciiDomain(own.main()))
+		_, err := listenerTLS(cfg.TLSCert, cfg.TLSKey, asciiDomain(cfg.Address))
 		findings = append(findings, finding("Email listener certificate", err,
 			"Point tls_cert and tls_key at a PEM certificate and its key, or remove both."))
 	}
@@ -47,9 +43,9 @@ func Diagnose(ctx context.Context, cfg config.Email) []diagnosis.Finding {
 		}
 	}
 	if cfg.IMAP != nil {
-		findings = append(findings, diagnoseMailbox(ctx, cfg, own.main(), tokens)...)
+		findings = append(findings, diagnoseMailbox(ctx, cfg, tokens)...)
 	}
-	return append(findings, diagnoseRelay(ctx, cfg.SMTP, own, tokens)...)
+	return append(findings, diagnoseRelay(ctx, cfg, tokens)...)
 }
 
 func finding(check string, problem error, fix string) diagnosis.Finding {
@@ -59,11 +55,11 @@ func finding(check string, problem error, fix string) diagnosis.Finding {
 	return diagnosis.Finding{Check: check, Problem: problem.Error(), Fix: fix}
 }
 
-func diagnoseMailbox(ctx context.Context, cfg config.Email, address string, tokens *tokens) []diagnosis.Finding {
+func diagnoseMailbox(ctx context.Context, cfg config.Email, tokens *tokens) []diagnosis.Finding {
 	ctx, hangUp := context.WithTimeout(ctx, probeTimeout)
 	defer hangUp()
 	var c *connection
-	box, err := newMailbox(*cfg.IMAP, address, tokens)
+	box, err := newMailbox(*cfg.IMAP, tokens)
 	if err == nil {
 		c, err = box.connect(ctx)
 	}
@@ -100,7 +96,8 @@ func diagnoseVerdicts(c *connection, want string, count uint32) diagnosis.Findin
 	var latest []listing
 	if count > 0 {
 		var err error
-		if latest, err = c.list(imap.SeqSet{{Start: max(count, sample) - sample + 1, Stop: count}}, "Authentication-Results"); err != nil {
+		latest, err = c.list(imap.SeqSet{{Start: max(count, sample) - sample + 1, Stop: count}}, "Authentication-Results")
+		if err != nil {
 			return finding(check, err, "Check that this login may read the mailbox.")
 		}
 	}
@@ -124,10 +121,10 @@ func diagnoseVerdicts(c *connection, want string, count uint32) diagnosis.Findin
 		Problem: fmt.Sprintf("no recent mail has Authentication-Results from %q on top, and mail without it is unverified", want)}
 }
 
-func diagnoseRelay(ctx context.Context, cfg config.SMTP, own ownAddresses, tokens *tokens) []diagnosis.Finding {
+func diagnoseRelay(ctx context.Context, cfg config.Email, tokens *tokens) []diagnosis.Finding {
 	ctx, hangUp := context.WithTimeout(ctx, probeTimeout)
 	defer hangUp()
-	relay, err := newRelay(cfg, own.main(), tokens)
+	relay, err := newRelay(cfg, tokens)
 	if err != nil {
 		return []diagnosis.Finding{finding("SMTP login", err, "Correct channels.email.smtp.")}
 	}
@@ -137,8 +134,9 @@ func diagnoseRelay(ctx context.Context, cfg config.SMTP, own ownAddresses, token
 		return findings
 	}
 	defer quit(client)
-	for _, address := range own {
-		if _, err = relay.address(client, letter{from: address, to: address}); err == nil {
+	for _, address := range newOwnAddresses(cfg) {
+		_, err := relay.address(client, letter{from: address, to: address})
+		if err == nil {
 			err = client.Reset()
 		}
 		findings = append(findings, finding("SMTP sender "+address, err,

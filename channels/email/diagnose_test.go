@@ -50,5 +50,5 @@ func TestDiagnoseOAuth2(t *testing.T) {
 	must(o.provider.Send(note(rohit, "Hello")))
 	equal(t, "problems", problems(t, o.cfg), "")
 	o.cfg.OAuth2.RefreshToken = "spent-token"
-	contains(t, "problems", problems(t, o.cfg), "Email OAuth2 token", "invalid_grant [secret] is no good", "new refresh_token")
+	contains(t, "problems", problems(t, o.cfg), "Email OAuth2 token", "invalid_grant [redacted] is no good", "new refresh_token")
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/testkit"
-	"github.com/gateway/gateway/internal/testkit/adaptertest"
 )
 
 // dovecotConfig is in the language of Dovecot 2.3, and needs no privileges.
@@ -109,15 +108,10 @@ func (d *dovecot) start() {
 	d.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	d.process.Stderr = must(os.OpenFile(filepath.Join(d.dir, "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644))
 	d.check(d.process.Start())
-	for deadline := time.Now().Add(adaptertest.Patience); ; time.Sleep(20 * time.Millisecond) {
+	testkit.Eventually(d, "Dovecot to start", func() bool {
 		conn, err := net.Dial("tcp", d.addr)
-		if err == nil {
-			d.check(conn.Close())
-			return
-		} else if time.Now().After(deadline) {
-			d.Fatalf("Dovecot didn't start: %v", err)
-		}
-	}
+		return err == nil && conn.Close() == nil
+	})
 }
 
 // stop ends the server and its children, which would otherwise go on serving their clients.
@@ -152,7 +146,7 @@ func TestDovecotRoundTrip(t *testing.T) {
 	d, o := newDovecot(t), newOffice(t, fakemail.Options{})
 	o.cfg.IMAP = &config.IMAP{
 		Addr: onLocalhost(d.addr), TLS: "starttls", CAFile: d.cert.certFile, Username: "agent", Password: "sesame",
-		AuthservID: "mx.example.com", Poll: config.Duration(time.Hour), // so that only IDLE can bring mail
+		Mailbox: "INBOX", AuthservID: "mx.example.com", Poll: config.Duration(time.Hour), // so that only IDLE can bring mail
 	}
 	write := func(draft fakemail.Draft) { d.deliver(must(o.provider.Compose(draft))) }
 	d.start()

@@ -25,7 +25,7 @@ type adapter struct {
 	reader   *reader   // nil without `imap`
 }
 
-// New returns the factory of the email adapter. The factory binds the listener, if one is configured.
+// New returns the factory of the adapter, for settings that package config has checked. The factory binds the listener.
 func New(cfg config.Email) channels.Factory {
 	return func(host channels.Host) (channels.Adapter, error) {
 		a, err := newAdapter(cfg, host)
@@ -37,26 +37,19 @@ func New(cfg config.Email) channels.Factory {
 }
 
 func newAdapter(cfg config.Email, host channels.Host) (*adapter, error) {
-	own, err := newOwnAddresses(cfg)
+	tokens := newTokens(cfg.OAuth2, host.Values())
+	relay, err := newRelay(cfg, tokens)
 	if err != nil {
 		return nil, err
 	}
-	a := &adapter{cfg: cfg, host: host, own: own, verifier: verify.New(cfg.DNS)}
-	tokens := newTokens(cfg.OAuth2, host.Values())
-	if a.relay, err = newRelay(cfg.SMTP, own.main(), tokens); err != nil {
-		return nil, err
-	}
+	a := &adapter{cfg: cfg, host: host, own: newOwnAddresses(cfg), verifier: verify.New(cfg.DNS), relay: relay}
 	if cfg.IMAP != nil {
-		if a.reader, err = newReader(a, tokens); err != nil {
-			return nil, err
-		}
+		a.reader, err = newReader(a, tokens)
 	}
-	if cfg.Listen != "" { // last, so that no failure leaves the port bound
-		if a.listener, err = newListener(a); err != nil {
-			return nil, err
-		}
+	if err == nil && cfg.Listen != "" { // last, so that no failure leaves the port bound
+		a.listener, err = newListener(a)
 	}
-	return a, nil
+	return a, err
 }
 
 func (a *adapter) Run(ctx context.Context) error {

@@ -5,24 +5,22 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/secrets"
 )
 
 const dialTimeout = 20 * time.Second
 
-// The values of `tls`.
+// The values of `tls`, beside none.
 const (
 	implicitTLS = "tls"
 	startTLS    = "starttls"
-	noTLS       = "none"
 )
 
 // endpoint is a provider's server and how to log in to it.
@@ -37,13 +35,7 @@ type endpoint struct {
 
 // secure prepares the endpoint's TLS. section is its key in the configuration.
 func (e *endpoint) secure(section, caFile string) error {
-	host, _, err := net.SplitHostPort(e.addr)
-	if err != nil {
-		return fmt.Errorf("%s.addr: %q must be a host and a port, like mail.example.com:587", section, e.addr)
-	}
-	if e.security != implicitTLS && e.security != startTLS && e.security != noTLS {
-		return fmt.Errorf("%s.tls: %q must be tls, starttls or none", section, e.security)
-	}
+	host, _, _ := net.SplitHostPort(e.addr) // the configuration has checked it
 	e.tls = &tls.Config{ServerName: host, MinVersion: tls.VersionTLS12}
 	if caFile == "" {
 		return nil
@@ -52,7 +44,8 @@ func (e *endpoint) secure(section, caFile string) error {
 	if err != nil {
 		return fmt.Errorf("%s.ca_file: %w", section, err)
 	}
-	if e.tls.RootCAs = x509.NewCertPool(); !e.tls.RootCAs.AppendCertsFromPEM(certificates) {
+	e.tls.RootCAs = x509.NewCertPool()
+	if !e.tls.RootCAs.AppendCertsFromPEM(certificates) {
 		return fmt.Errorf("%s.ca_file: %s holds no PEM certificate", section, caFile)
 	}
 	return nil
@@ -85,10 +78,11 @@ func (e *loginError) Error() string { return e.text }
 func (e *endpoint) logIn(ctx context.Context, attempt func(secret string) error, refused func(error) bool) error {
 	secret := string(e.password)
 	if e.tokens != nil {
-		var err error
-		if secret, err = e.tokens.get(ctx); err != nil {
+		token, err := e.tokens.get(ctx)
+		if err != nil {
 			return err
 		}
+		secret = token
 	}
 	err := attempt(secret)
 	if err == nil {
@@ -105,13 +99,7 @@ func (e *endpoint) logIn(ctx context.Context, attempt func(secret string) error,
 	return &loginError{fmt.Sprintf("the login of %s was refused: %s", e.username, text)}
 }
 
-// redact takes secrets, plain or in base64, out of a server's words.
-func redact(text string, secrets ...string) string {
-	for i := len(secrets) - 1; i >= 0; i-- {
-		if secret := secrets[i]; secret != "" {
-			text = strings.ReplaceAll(text, base64.StdEncoding.EncodeToString([]byte(secret)), "[secret]")
-			text = strings.ReplaceAll(text, secret, "[secret]")
-		}
-	}
-	return cmp.Or(oneLine(text, 500), "no reason was given")
+// redact takes credentials out of a server's words.
+func redact(text string, credentials ...string) string {
+	return cmp.Or(oneLine(secrets.New(credentials...).Hide(text), 500), "no reason was given")
 }

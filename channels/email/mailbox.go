@@ -23,10 +23,9 @@ type mailbox struct {
 	name string
 }
 
-func newMailbox(cfg config.IMAP, address string, tokens *tokens) (*mailbox, error) {
-	m := &mailbox{name: cmp.Or(cfg.Mailbox, "INBOX"), endpoint: endpoint{
-		addr: cfg.Addr, security: cmp.Or(cfg.TLS, implicitTLS),
-		username: cmp.Or(cfg.Username, address), password: cfg.Password, tokens: tokens,
+func newMailbox(cfg config.IMAP, tokens *tokens) (*mailbox, error) {
+	m := &mailbox{name: cfg.Mailbox, endpoint: endpoint{
+		addr: cfg.Addr, security: cfg.TLS, username: cfg.Username, password: cfg.Password, tokens: tokens,
 	}}
 	return m, m.secure("imap", cfg.CAFile)
 }
@@ -58,7 +57,10 @@ func (m *mailbox) connect(ctx context.Context) (*connection, error) {
 	}}
 	if m.security != startTLS {
 		c.client = imapclient.New(conn, options)
-	} else if c.client, err = imapclient.NewStartTLS(conn, options); err != nil {
+	} else {
+		c.client, err = imapclient.NewStartTLS(conn, options)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := c.client.WaitGreeting(); err != nil {
@@ -169,7 +171,8 @@ func (c *connection) await(poll <-chan time.Time) (announced bool, err error) {
 	if caps := c.client.Caps(); caps.Has(imap.CapIdle) || caps.Has(imap.CapIMAP4rev2) {
 		idle, err = c.client.Idle()
 	}
-	if done(); err != nil {
+	done()
+	if err != nil {
 		return false, fmt.Errorf("wait for mail: %w", err)
 	}
 	select {

@@ -19,37 +19,31 @@ import (
 )
 
 const (
-	defaultPoll = 30 * time.Second
-	minBackoff  = 100 * time.Millisecond
-	maxBackoff  = 30 * time.Second
-	batchSize   = 50
-	maxHeld     = 1000
+	batchSize = 50
+	maxHeld   = 1000
 	// A mail that can't be downloaded keeps its turn for the first tries, and then lets the others pass.
 	quickDownloads = 3
 	maxDownloads   = 15
 	downloadPause  = 5 * time.Minute
 )
 
+var reconnect = remote.Backoff{First: 100 * time.Millisecond, Longest: 30 * time.Second}
+
 // reader takes mail from the mailbox, on one replica at a time.
 type reader struct {
 	*adapter
 	mailbox *mailbox
-	poll    time.Duration
 	key     string // names the mailbox in the store
 	lease   *lease
 	started time.Time
 }
 
 func newReader(a *adapter, tokens *tokens) (*reader, error) {
-	box, err := newMailbox(*a.cfg.IMAP, a.own.main(), tokens)
+	box, err := newMailbox(*a.cfg.IMAP, tokens)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{adapter: a, mailbox: box, poll: cmp.Or(time.Duration(a.cfg.IMAP.Poll), defaultPoll), started: time.Now()}
-	if a.cfg.IMAP.AuthservID == "" && !a.trustsFrom() {
-		return nil, errors.New("imap.authserv_id is needed to verify senders: " +
-			"set it to the first word of the topmost Authentication-Results header of a mail in this mailbox")
-	}
+	r := &reader{adapter: a, mailbox: box, started: time.Now()}
 	// Without the server's name, so that mail which arrives during a move to another server isn't taken for old.
 	r.key = "imap:" + digest(a.own.main(), strings.ToLower(box.username), strings.ToLower(box.name))
 	r.lease = &lease{values: a.host.Values(), key: r.key + ":reader", holder: rand.Text(), term: leaseTerm}
@@ -84,16 +78,17 @@ func (r *reader) report(ctx context.Context, problem error) {
 }
 
 func (r *reader) keepReading(ctx context.Context) {
-	for pause := minBackoff; ; pause = min(2*pause, maxBackoff) {
+	for failures := 0; ; failures++ {
 		began := time.Now()
 		worked, err := r.read(ctx)
 		if worked {
-			pause = minBackoff
+			failures = 0
 		}
 		// Providers end long connections as a matter of course, so only a failure to come back is a problem.
-		if !worked || time.Since(began) < maxBackoff {
+		if !worked || time.Since(began) < reconnect.Longest {
 			r.report(ctx, fmt.Errorf("mailbox at %s: %w", r.mailbox.addr, err))
 		}
+		pause := reconnect.After(failures)
 		if _, refused := errors.AsType[*loginError](err); refused {
 			pause = max(pause, time.Second) // quick failures in a row get an account locked
 		}
@@ -112,13 +107,14 @@ func (r *reader) read(ctx context.Context) (worked bool, _ error) {
 		return false, err
 	}
 	defer c.client.Close()
-	poll := time.NewTicker(r.poll)
+	poll := time.NewTicker(time.Duration(r.cfg.IMAP.Poll))
 	defer poll.Stop()
 	var at *cursor
 	for announced := false; ; worked = true {
 		// Opening the mailbox afresh at each poll finds what IDLE didn't announce, and a renumbering.
 		if !announced {
-			if at, err = r.position(ctx, c); err != nil {
+			at, err = r.position(ctx, c)
+			if err != nil {
 				return worked, err
 			}
 		}
@@ -126,7 +122,8 @@ func (r *reader) read(ctx context.Context) (worked bool, _ error) {
 			return worked, err
 		}
 		r.report(ctx, nil)
-		if announced, err = c.await(poll.C); err != nil {
+		announced, err = c.await(poll.C)
+		if err != nil {
 			return true, err
 		}
 	}
@@ -151,7 +148,8 @@ func (r *reader) takeBatch(ctx context.Context, c *connection, at *cursor, uids 
 	var skipped []byte
 	if uids[0] <= at.Renumbered {
 		fields = identity
-		if skipped, err = r.host.Values().Get(ctx, r.key+":skipped"); err != nil {
+		skipped, err = r.host.Values().Get(ctx, r.key+":skipped")
+		if err != nil {
 			return err
 		}
 	}
@@ -198,7 +196,8 @@ func (r *reader) take(ctx context.Context, c *connection, at *cursor, l listing)
 	if _, refused := errors.AsType[*channels.Refusal](err); err != nil && !refused && !isCapped {
 		return fmt.Errorf("store mail %d: %w", l.uid, err)
 	}
-	if at.release(l.uid); isCapped {
+	at.release(l.uid)
+	if isCapped {
 		r.hold(ctx, at, heldMail{UID: l.uid, Until: capped.until})
 	}
 	return nil
@@ -207,7 +206,8 @@ func (r *reader) take(ctx context.Context, c *connection, at *cursor, l listing)
 // downloadFailed keeps a mail that the server can't produce from blocking the ones behind it.
 func (r *reader) downloadFailed(ctx context.Context, at *cursor, l listing) {
 	held := at.release(l.uid)
-	if held.Failures++; held.Failures >= quickDownloads {
+	held.Failures++
+	if held.Failures >= quickDownloads {
 		held.Until = time.Now().Add(downloadPause)
 	}
 	if held.Failures < maxDownloads {

@@ -147,12 +147,9 @@ func TestABacklogArrivesInOrder(t *testing.T) {
 
 func TestBadConfigurationNamesTheKey(t *testing.T) {
 	for want, spoil := range map[string]func(*config.Email){
-		"not a mail address": func(c *config.Email) { c.Aliases = []string{"billing"} },
-		"imap.authserv_id":   func(c *config.Email) { c.IMAP.AuthservID = "" },
-		"smtp.addr":          func(c *config.Email) { c.SMTP.Addr = "localhost" },
-		"imap.ca_file":       func(c *config.Email) { c.IMAP.CAFile = "reader_test.go" },
-		"tls_cert":           func(c *config.Email) { c.Listen, c.TLSCert = "127.0.0.1:0", "missing.pem" },
-		"listen":             func(c *config.Email) { c.Listen = c.SMTP.Addr },
+		"imap.ca_file": func(c *config.Email) { c.IMAP.CAFile = "reader_test.go" },
+		"tls_cert":     func(c *config.Email) { c.Listen, c.TLSCert = "127.0.0.1:0", "missing.pem" },
+		"listen":       func(c *config.Email) { c.Listen = c.SMTP.Addr },
 	} {
 		o := newOffice(t, fakemail.Options{})
 		spoil(&o.cfg)

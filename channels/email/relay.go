@@ -1,7 +1,6 @@
 package email
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,12 +30,11 @@ type relay struct {
 	slots chan struct{}
 }
 
-func newRelay(cfg config.SMTP, address string, tokens *tokens) (*relay, error) {
-	r := &relay{hello: asciiDomain(address), slots: make(chan struct{}, maxSubmissions), endpoint: endpoint{
-		addr: cfg.Addr, security: cmp.Or(cfg.TLS, startTLS),
-		username: cmp.Or(cfg.Username, address), password: cfg.Password, tokens: tokens,
+func newRelay(cfg config.Email, tokens *tokens) (*relay, error) {
+	r := &relay{hello: asciiDomain(cfg.Address), slots: make(chan struct{}, maxSubmissions), endpoint: endpoint{
+		addr: cfg.SMTP.Addr, security: cfg.SMTP.TLS, username: cfg.SMTP.Username, password: cfg.SMTP.Password, tokens: tokens,
 	}}
-	return r, r.secure("smtp", cfg.CAFile)
+	return r, r.secure("smtp", cfg.SMTP.CAFile)
 }
 
 // acceptance is the relay's answer to a mail that it took.
@@ -95,7 +93,10 @@ func (r *relay) connect(ctx context.Context) (*smtp.Client, error) {
 	var client *smtp.Client
 	if r.security != startTLS {
 		client = smtp.NewClient(conn)
-	} else if client, err = smtp.NewClientStartTLS(conn, r.tls); err != nil {
+	} else {
+		client, err = smtp.NewClientStartTLS(conn, r.tls)
+	}
+	if err != nil {
 		return nil, err
 	}
 	client.CommandTimeout = commandTimeout

@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/gateway/gateway/channels/email/internal/parse"
+	"github.com/gateway/gateway/internal/display"
 )
 
 const (
@@ -23,7 +25,8 @@ type route struct {
 	parent     string
 	references []string // ends with the parent
 	index      threadIndex
-	shared     bool
+	// shared repeats the message's Shared, for replicas of an older release, which read it only here.
+	shared bool
 }
 
 func newRoute(in incoming, shared bool) route {
@@ -58,7 +61,6 @@ func decodeRoute(fields map[string]string) route {
 	return route{
 		to: fields["to"], cc: strings.Fields(fields["cc"]), subject: fields["subject"], parent: fields["parent"],
 		references: strings.Fields(fields["references"]), index: parseThreadIndex(fields["thread_index"]),
-		shared: fields["shared"] != "",
 	}
 }
 
@@ -69,7 +71,8 @@ func references(lists ...[]string) []string {
 		if !isMessageID(id) || slices.Contains(ids, id) {
 			continue
 		}
-		if ids = append(ids, id); len(ids) > maxReferences {
+		ids = append(ids, id)
+		if len(ids) > maxReferences {
 			ids = slices.Delete(ids, 1, 2)
 		}
 	}
@@ -91,13 +94,4 @@ func baseSubject(subject string) string {
 func sameSubject(a, b string) bool { return strings.EqualFold(baseSubject(a), baseSubject(b)) }
 
 // oneLine makes text safe for a header or a log, and cuts it to a number of runes.
-func oneLine(text string, limit int) string {
-	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
-		return r == ' ' || r == '\u2028' || r == '\u2029' || unicode.IsControl(r)
-	})
-	line := []rune(strings.Join(words, " "))
-	if len(line) > limit {
-		return string(line[:limit-1]) + "…"
-	}
-	return string(line)
-}
+func oneLine(text string, limit int) string { return display.Clip(parse.OneLine(text), limit) }

@@ -75,7 +75,7 @@ func TestARefusedCopyDoesNotHoldUpTheMail(t *testing.T) {
 func TestServersWordsLoseTheirSecrets(t *testing.T) {
 	plain := "\x00agent\x00hunter2"
 	echo := "bad command AUTH PLAIN " + base64.StdEncoding.EncodeToString([]byte(plain)) + " (hunter2)"
-	equal(t, "text", redact(echo, "hunter2", plain), "bad command AUTH PLAIN [secret] ([secret])")
+	equal(t, "text", redact(echo, "hunter2", plain), "bad command AUTH PLAIN [redacted] ([redacted])")
 }
 
 func TestMarkdownBecomesInertHTML(t *testing.T) {

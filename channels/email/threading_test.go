@@ -104,7 +104,7 @@ func TestQuotesOfMailThatTheAgentMissedAreKept(t *testing.T) {
 
 func TestAliasesAndReplyToken(t *testing.T) {
 	o := newOffice(t, fakemail.Options{})
-	o.cfg.Aliases, o.cfg.Name, o.cfg.ReplyToken = []string{"Billing@example.com"}, "Åsa, the agent", "none"
+	o.cfg.Aliases, o.cfg.Name, o.cfg.ReplyToken = []string{"billing@example.com"}, "Åsa, the agent", "none"
 	o.start()
 	in := o.hear(fakemail.Draft{From: rohit, To: []string{"billing+q3@example.com"}, Cc: []string{agent}, Text: "Invoice?"})
 	equal(t, "account", in.Opened.Conversation.Account, "billing@example.com")
