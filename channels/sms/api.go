@@ -2,7 +2,6 @@ package sms
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,10 +18,11 @@ import (
 	rest "github.com/twilio/twilio-go/rest/api/v2010"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/remote"
+	"github.com/gateway/gateway/internal/secrets"
 )
 
 const (
-	defaultAPIURL  = "https://api.twilio.com"
 	requestTimeout = 15 * time.Second
 	maxAnswerBytes = 8 << 20
 	pageSize       = 100
@@ -35,22 +35,9 @@ type api struct {
 	transport      *http.Transport
 }
 
-func newAPI(c config.SMS) (*api, error) {
-	switch {
-	case c.AccountSID == "":
-		return nil, errors.New("channels.sms.account_sid is empty")
-	case c.AuthToken == "": // anyone could sign with it
-		return nil, errors.New("channels.sms.auth_token is empty")
-	case c.From == "" && c.MessagingServiceSID == "":
-		return nil, errors.New("channels.sms needs from or messaging_service_sid")
-	}
-	base, err := webURL("channels.sms.api_url", cmp.Or(c.APIURL, defaultAPIURL))
-	if err != nil {
-		return nil, err
-	}
-	return &api{account: c.AccountSID, token: string(c.AuthToken), base: base, transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: 30 * time.Second,
-	}}, nil
+func newAPI(c config.SMS) *api {
+	base, _ := url.Parse(c.APIURL) // the configuration has checked it
+	return &api{account: c.AccountSID, token: string(c.AuthToken), base: base, transport: remote.NewTransport()}
 }
 
 // with returns twilio-go's client, which has neither a context nor a base URL, bound to both.
@@ -72,7 +59,9 @@ func (b bound) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(b.ctx, requestTimeout)
 	defer cancel()
 	request = request.Clone(ctx)
-	request.Host, request.URL.Host, request.URL.Scheme = b.base.Host, b.base.Host, b.base.Scheme
+	request.Host = b.base.Host
+	request.URL.Host = b.base.Host
+	request.URL.Scheme = b.base.Scheme
 	request.URL.Path = b.base.Path + request.URL.Path
 	request.SetBasicAuth(b.api.account, b.api.token)
 
@@ -104,14 +93,10 @@ func (a *api) refusal(response *http.Response, body []byte) *apiError {
 	if json.Unmarshal(body, &answer) != nil {
 		answer = client.TwilioRestError{}
 	}
-	e := &apiError{status: response.StatusCode, code: answer.Code, message: strings.ReplaceAll(answer.Message, a.token, "[secret]")}
-	wait := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(wait, 10, 31); err == nil {
-		e.retryAfter = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(wait); err == nil {
-		e.retryAfter = max(time.Until(at), 0)
+	return &apiError{
+		status: response.StatusCode, code: answer.Code, message: secrets.New(a.token).Hide(answer.Message),
+		retryAfter: remote.RetryAfter(response.Header, time.Now()),
 	}
-	return e
 }
 
 func (e *apiError) Error() string {
@@ -176,7 +161,8 @@ func optional(text string) *string {
 func (a *api) list(ctx context.Context, from, to string, since time.Time) iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		params := &rest.ListMessageParams{From: optional(from), To: optional(to), PageSize: new(pageSize)}
-		for token, number := "", ""; ; {
+		var token, number string
+		for {
 			page, err := a.with(ctx).PageMessage(params, token, number)
 			if err != nil {
 				yield(record{}, fmt.Errorf("list messages: %w", withoutURL(err)))
@@ -184,7 +170,8 @@ func (a *api) list(ctx context.Context, from, to string, since time.Time) iter.S
 			}
 			var last record
 			for _, message := range page.Messages {
-				if last = newRecord(message); !yield(last, nil) {
+				last = newRecord(message)
+				if !yield(last, nil) {
 					return
 				}
 			}
@@ -193,7 +180,8 @@ func (a *api) list(ctx context.Context, from, to string, since time.Time) iter.S
 			if next.Get("PageToken") == "" || next.Get("PageToken") == token || !last.sent.IsZero() && last.sent.Before(since) {
 				return
 			}
-			token, number = next.Get("PageToken"), next.Get("Page")
+			token = next.Get("PageToken")
+			number = next.Get("Page")
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -21,59 +22,39 @@ const (
 	// maxAge keeps a gateway that was off for months from answering all that came meanwhile.
 	maxAge = 7 * 24 * time.Hour
 
-	// The pause between passes doubles from the shortest, at the start and after each outage.
-	shortestPause = time.Second
-	longestPause  = time.Minute
-	// storePause is the longest while the store is down, when a pass costs Twilio nothing.
-	storePause = 2 * time.Second
 	// orderPatience is how long a new text waits for the log. Twice that is well within Twilio's 15 seconds.
 	orderPatience = 2 * time.Second
 )
 
 var errNoCursor = errors.New("read the cursor")
 
+// passes paces the readings of the log. The pause starts afresh after each outage.
+var passes = remote.Backoff{First: time.Second, Longest: time.Minute}
+
 // Run fetches the messages whose webhooks were missed.
 func (a *adapter) Run(ctx context.Context) error {
 	defer a.api.transport.CloseIdleConnections()
-	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
+	for quiet := 0; ; quiet++ {
 		err := a.catchUp(ctx)
 		if ctx.Err() == nil {
 			a.host.Health("catch-up", err)
 		}
 		if errors.Is(err, errNoCursor) {
-			pause = min(pause, storePause)
+			quiet = min(quiet, 1) // while the store is down, a pass costs Twilio nothing
 		}
 		// The shortest pause is always kept, so that a stream of failing webhooks is not a stream of listings.
-		if !sleep(ctx, shortestPause, nil) || !sleep(ctx, pause-shortestPause, a.behind) {
-			return nil
-		}
+		remote.Pause(ctx, passes.First)
 		select {
+		case <-ctx.Done():
+			return nil
 		case <-a.behind:
-			pause = shortestPause
-		default:
+			quiet = 0
+		case <-time.After(passes.After(quiet) - passes.First):
 		}
 	}
 }
 
-// sleep reports whether ctx is still live after d, or after a signal on wake, which it leaves pending.
-func sleep(ctx context.Context, d time.Duration, wake chan struct{}) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	case <-wake:
-		signal(wake)
-	}
-	return ctx.Err() == nil
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-// catchUp offers the host every message since the cursor, oldest first. Replicas may do so at once, since the host
+// catchUp offers the host every missed message since the cursor, oldest first. Replicas may do so at once, since the host
 // deduplicates and the cursor only moves forward.
 func (a *adapter) catchUp(ctx context.Context) error {
 	began := time.Now()
@@ -85,11 +66,11 @@ func (a *adapter) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := a.offerFirst(ctx, len(listed), listed); err != nil {
+	if err := a.offerMissed(ctx, len(listed), listed, a.patience.usual); err != nil {
 		return err
 	}
 	// Going no further than Twilio's own dates keeps a fast clock of ours from skipping anything.
-	through := slices.MinFunc([]time.Time{began.Add(-listingLag), newest.Add(time.Second)}, time.Time.Compare)
+	through := earliest(began.Add(-listingLag), newest.Add(time.Second))
 	if through.After(since) {
 		_, err = a.moveCursor(ctx, through)
 	}
@@ -107,7 +88,8 @@ func (a *adapter) catchUpTo(ctx context.Context, message record) error {
 	for range 2 { // the first try may have run out only because this process stood still
 		listing, cancel := context.WithTimeout(ctx, orderPatience)
 		listed, _, err = a.readLog(listing, message.from, message.to, since)
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			break
 		}
 	}
@@ -120,7 +102,7 @@ func (a *adapter) catchUpTo(ctx context.Context, message record) error {
 	if earlier < 0 {
 		earlier = len(listed)
 	}
-	return a.offerFirst(ctx, earlier, listed)
+	return a.offerMissed(ctx, earlier, listed, a.patience.hurried)
 }
 
 // readLog returns the messages to us, oldest first, and the date of the newest of any kind. An empty number matches all.
@@ -141,18 +123,27 @@ func (a *adapter) readLog(ctx context.Context, from, to string, since time.Time)
 	return inbound, newest, nil
 }
 
-// offerFirst offers the first n of the listed messages, but for those that are known to be dealt with.
-func (a *adapter) offerFirst(ctx context.Context, n int, listed []record) error {
+// offerMissed offers those of the first n listed messages that no webhook brings in time.
+func (a *adapter) offerMissed(ctx context.Context, n int, listed []record, patience time.Duration) error {
+	now := time.Now()
 	for i, message := range listed[:n] {
-		if a.handled.has(message.sid) {
-			continue
+		// Twilio's clock may be ahead of ours, which mustn't lengthen the wait.
+		deadline := earliest(message.created, now).Add(patience)
+		if message.created.Unix() <= max(a.started.Unix(), a.lastFailure.Load()) { // its webhook has most likely failed
+			deadline = earliest(deadline, message.created.Add(a.patience.hurried))
 		}
-		if err := a.offer(ctx, message, listed[i+1:]); !settled(err) {
+		missed, err := a.missed(ctx, message.sid, deadline)
+		if missed {
+			err = a.offer(ctx, message, listed[i+1:])
+		}
+		if !settled(err) {
 			return fmt.Errorf("store a missed message: %w", err)
 		}
 	}
 	return nil
 }
+
+func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
 
 // cursor returns the time from which the log may hold missed messages. It begins at our first start.
 func (a *adapter) cursor(ctx context.Context) (time.Time, error) {
@@ -208,7 +199,7 @@ func (a *adapter) offer(ctx context.Context, message record, later []record) err
 		if slices.ContainsFunc(later, func(m record) bool { return m.sid == string(last) }) {
 			if in.Message.Command == thread.CommandOptOut {
 				a.host.Ignore(ctx, in.Message.From.Address, "an opt-out was overtaken by the phone's later choice")
-				a.handled.add(in.Key)
+				a.finish(ctx, in.Key)
 				return nil
 			}
 			in.Message.Command = ""

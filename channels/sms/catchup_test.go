@@ -32,7 +32,7 @@ func stopped(t *testing.T, options faketwilio.Options, ago time.Duration) *world
 
 // replace swaps the adapter for one that remembers nothing, and isn't run.
 func (w *world) replace() {
-	built, err := New(w.twilio.Config(), publicURL)(w.host)
+	built, err := w.factory(impatient)(w.host)
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -109,6 +109,7 @@ func TestAnAbandonedWebhookOvertakesNothing(t *testing.T) {
 	if err := w.receive(abandoned, nil, form); err == nil {
 		t.Error("it was stored without a look at the log")
 	}
+	w.host.Age(impatient.inHand)
 	w.pass()
 	if got := texts(w.host.Deliveries()); !slices.Equal(got, []string{"first", "second"}) {
 		t.Errorf("got %q", got)
@@ -216,15 +217,5 @@ func TestAListingThatNeverEndsIsLeft(t *testing.T) {
 	a, _ := canned(t, http.StatusOK, `{"messages":[{}],"next_page_uri":"/Messages.json?PageToken=same"}`)
 	if err := a.catchUp(t.Context()); err != nil {
 		t.Error(err)
-	}
-}
-
-func TestRecentIsBounded(t *testing.T) {
-	var r recent
-	for i := range 3 * recentGeneration {
-		r.add(strconv.Itoa(i))
-	}
-	if r.has("0") || !r.has(strconv.Itoa(2*recentGeneration-1)) {
-		t.Error("it keeps the oldest, or has lost the newest")
 	}
 }

@@ -26,10 +26,7 @@ const (
 
 // Diagnose checks the credentials, and that Twilio is set to call the gateway. It changes and sends nothing.
 func Diagnose(ctx context.Context, c config.SMS, publicURL string) []diagnosis.Finding {
-	client, err := newAPI(c)
-	if err != nil {
-		return []diagnosis.Finding{{Check: checkCredentials, Problem: err.Error(), Fix: "Complete channels.sms as in docs/sms.md."}}
-	}
+	client := newAPI(c)
 	defer client.transport.CloseIdleConnections()
 	d := doctor{api: client, config: c, webhook: strings.TrimRight(publicURL, "/") + inboundPath}
 
@@ -60,9 +57,11 @@ func (d doctor) credentials(ctx context.Context) diagnosis.Finding {
 	case err != nil:
 		return unanswered(f.Check, err)
 	case value(account.Status) != "active":
-		f.Problem, f.Fix = "the account is "+value(account.Status), "Reactivate it in the Twilio Console."
+		f.Problem = "the account is " + value(account.Status)
+		f.Fix = "Reactivate it in the Twilio Console."
 	case value(account.Type) == "Trial":
-		f.Problem, f.Warning = "a trial account can only text verified numbers", true
+		f.Problem = "a trial account can only text verified numbers"
+		f.Warning = true
 		f.Fix = "Verify each phone in the Twilio Console, or upgrade the account."
 	}
 	return f
@@ -77,10 +76,8 @@ func unanswered(check string, err error) diagnosis.Finding {
 
 func (d doctor) reachable(publicURL string) diagnosis.Finding {
 	f := diagnosis.Finding{Check: checkPublicURL, Fix: "Set public_url to the HTTPS address at which the internet reaches the gateway."}
-	u, err := webURL("public_url", publicURL)
+	u, _ := url.Parse(publicURL) // the configuration has checked it
 	switch {
-	case err != nil:
-		f.Problem = err.Error()
 	case isLocal(d.api.base): // a local Twilio can call a local gateway
 		f.Fix = ""
 	case isLocal(u):
@@ -88,7 +85,8 @@ func (d doctor) reachable(publicURL string) diagnosis.Finding {
 	case strings.Contains(u.Host, "_"):
 		f.Problem = "Twilio refuses callbacks to a host with an underscore in its name"
 	case u.Scheme != "https":
-		f.Problem, f.Warning = "messages would cross the internet unencrypted", true
+		f.Problem = "messages would cross the internet unencrypted"
+		f.Warning = true
 	default:
 		f.Fix = ""
 	}
@@ -162,7 +160,8 @@ func (d doctor) calls(check, setting, webhook, method string) diagnosis.Finding 
 	case !strings.EqualFold(cmp.Or(method, http.MethodPost), http.MethodPost):
 		f.Problem = "the webhook is called with " + method
 	case !strings.Contains(u.Fragment, "5xx") && !strings.Contains(u.Fragment, "rp=all"):
-		f.Problem, f.Warning = "Twilio won't retry a failed webhook, so its message waits for the next catch-up", true
+		f.Problem = "Twilio won't retry a failed webhook, so its message waits for the next catch-up"
+		f.Warning = true
 	default:
 		f.Fix = ""
 	}

@@ -23,7 +23,6 @@ func TestDiagnose(t *testing.T) {
 		{account: "service"},
 		{"whatsapp", nil, "can't be checked", true},
 		{"number", func(_ *faketwilio.Server, c *config.SMS) { c.AuthToken = "wrong" }, "auth token is wrong", false},
-		{"number", func(_ *faketwilio.Server, c *config.SMS) { c.AuthToken = "" }, "auth_token is empty", false},
 		{"number", func(_ *faketwilio.Server, c *config.SMS) { c.From = "+14155550999" }, "not a number of this account", false},
 		{"number", func(s *faketwilio.Server, _ *config.SMS) { s.SetDown(true) }, "couldn't ask Twilio", false},
 		{"number", webhook(""), "no webhook", false},
@@ -59,7 +58,7 @@ func TestDiagnose(t *testing.T) {
 func TestPublicURLMustBeReachable(t *testing.T) {
 	a, _ := idle(t, "https://api.twilio.invalid") // only its name is looked at
 	for url, want := range map[string]string{
-		"https://gateway.example": "", "": "must be a URL", "http://localhost:8080": "can't reach", "https://192.168.1.4": "can't reach",
+		"https://gateway.example": "", "http://localhost:8080": "can't reach", "https://192.168.1.4": "can't reach",
 		"https://my_gateway.example": "underscore", "http://gateway.example": "unencrypted",
 	} {
 		if got := (doctor{api: a.api}).reachable(url); !strings.Contains(got.Problem, want) || (got.Problem == "") != (want == "") {

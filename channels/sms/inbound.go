@@ -1,9 +1,7 @@
 package sms
 
 import (
-	"context"
 	"strings"
-	"sync"
 
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/thread"
@@ -23,14 +21,6 @@ func (a *adapter) inbound(m record, media []thread.Attachment) channels.Inbound 
 	return in
 }
 
-func (a *adapter) deliver(ctx context.Context, in channels.Inbound) error {
-	err := a.host.Deliver(ctx, in)
-	if settled(err) {
-		a.handled.add(in.Key)
-	}
-	return err
-}
-
 // keyword recognises the words that Twilio itself acts on and answers. Like Twilio, it wants the word alone: were we
 // to take "Stop!" as well, the agent would fall silent with no confirmation to say why.
 func keyword(text string) thread.Command {
@@ -47,27 +37,4 @@ func keyword(text string) thread.Command {
 
 func isConsent(command thread.Command) bool {
 	return command == thread.CommandOptOut || command == thread.CommandOptIn
-}
-
-// recent is a set that forgets its oldest members. It only saves work: the host deduplicates whatever it forgets.
-type recent struct {
-	mu           sync.Mutex
-	newer, older map[string]bool
-}
-
-const recentGeneration = 16 << 10
-
-func (r *recent) add(sid string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.newer == nil || len(r.newer) >= recentGeneration {
-		r.newer, r.older = map[string]bool{}, r.newer
-	}
-	r.newer[strings.Clone(sid)] = true // or it would keep its whole webhook alive
-}
-
-func (r *recent) has(sid string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.newer[sid] || r.older[sid]
 }

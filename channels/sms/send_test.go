@@ -46,7 +46,7 @@ func TestSendFailures(t *testing.T) {
 		{403, `<html>a proxy</html>`, channels.Retry, operatorWait, "HTTP 403"},
 		{301, ``, channels.Retry, operatorWait, "HTTP 301"},
 		{400, `{"code":21408}`, channels.Permanent, 0, "geo permissions"},
-		{400, `{"code":29999,"message":"not with hunter2"}`, channels.Permanent, 0, "not with [secret]"},
+		{400, `{"code":29999,"message":"not with hunter2"}`, channels.Permanent, 0, "not with [redacted]"},
 		{201, `{"sid":"SM1","status":"failed","error_code":30034}`, channels.Permanent, 0, "10DLC"},
 		{500, `{"code":20500}`, channels.Unknown, callbackWait, "20500"},
 		{502, `<html>`, channels.Unknown, callbackWait, "HTTP 502"},
@@ -187,7 +187,7 @@ func TestTheLibrarysEnvironmentDoesNotMoveTheAPI(t *testing.T) {
 		path, form = r.URL.Path, r.PostForm
 		fmt.Fprint(w, `{"sid":"SM1"}`)
 	}))
-	a, host := idle(t, server.URL+"/proxy/")
+	a, host := idle(t, server.URL+"/proxy")
 	_, err := a.Send(t.Context(), hello(a, host))
 	server.Close()
 	if err != nil || path != "/proxy/2010-04-01/Accounts/AC1/Messages.json" || form.Get("SmartEncoded") != "false" {

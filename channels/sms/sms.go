@@ -6,10 +6,12 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
@@ -23,8 +25,7 @@ const (
 	retryFragment = "#rc=3&rp=ct,rt,5xx"
 
 	// WhatsApp stands before a number that is reached that way.
-	WhatsApp        = "whatsapp:"
-	defaultMaxParts = 6
+	WhatsApp = "whatsapp:"
 )
 
 var e164 = regexp.MustCompile(`^\+[1-9][0-9]{4,14}$`)
@@ -35,40 +36,26 @@ type adapter struct {
 	host      channels.Host
 	api       *api
 
-	started time.Time
-	// handled holds the messages that catching up needn't offer to the host again.
-	handled recent
+	started  time.Time
+	patience patience
+	// finished spares the store the question whether these messages have been dealt with.
+	finished *lru.Cache[string, bool]
+	// lastFailure is the Unix time at which a webhook last couldn't be stored.
+	lastFailure atomic.Int64
 	// behind is signalled when a webhook couldn't be stored.
 	behind chan struct{}
 }
 
-// New returns the adapter for a Twilio account. publicURL is where Twilio reaches the gateway, and so what it signs.
+// New returns the adapter for a Twilio account, whose settings package config has checked. publicURL is where Twilio
+// reaches the gateway, and so what it signs.
 func New(c config.SMS, publicURL string) channels.Factory {
 	return func(host channels.Host) (channels.Adapter, error) {
-		client, err := newAPI(c)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := webURL("public_url", publicURL); err != nil {
-			return nil, fmt.Errorf("SMS needs the address that Twilio calls: %w", err)
-		}
-		a := &adapter{
-			config: c, publicURL: strings.TrimRight(publicURL, "/"), host: host, api: client,
-			started: time.Now(), behind: make(chan struct{}, 1),
-		}
-		if c.MaxParts < 1 {
-			a.config.MaxParts = defaultMaxParts
-		}
-		return a, nil
+		finished, err := lru.New[string, bool](rememberedTexts)
+		return &adapter{
+			config: c, publicURL: strings.TrimRight(publicURL, "/"), host: host, api: newAPI(c),
+			started: time.Now(), patience: defaultPatience, finished: finished, behind: make(chan struct{}, 1),
+		}, err
 	}
-}
-
-func webURL(key, text string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimRight(text, "/"))
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, fmt.Errorf("%s must be a URL that starts with https:// or http://", key)
-	}
-	return u, nil
 }
 
 // Traits are those of every account.

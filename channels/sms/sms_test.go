@@ -102,8 +102,19 @@ func start(t *testing.T, options faketwilio.Options) *world {
 	return w
 }
 
+// impatient takes a text from the log at once, unless a webhook has it in hand.
+var impatient = patience{inHand: time.Hour}
+
+func (w *world) factory(waits patience) channels.Factory {
+	return func(host channels.Host) (channels.Adapter, error) {
+		built, err := New(w.twilio.Config(), publicURL)(host)
+		built.(*adapter).patience = waits
+		return built, err
+	}
+}
+
 func (w *world) restart() {
-	w.running = w.host.Start(New(w.twilio.Config(), publicURL))
+	w.running = w.host.Start(w.factory(impatient))
 	w.adapter = w.running.Adapter.(*adapter)
 	w.twilio.SetGateway(publicURL, w.running.URL)
 }
@@ -143,11 +154,12 @@ func (w *world) send(out channels.Outbound) (sid string) {
 func idle(t testing.TB, apiURL string) (*adapter, *adaptertest.Host) {
 	t.Helper()
 	host := adaptertest.NewHost(t, thread.ChannelSMS)
-	built, err := New(config.SMS{AccountSID: "AC1", AuthToken: "hunter2", From: faketwilio.DefaultNumber, APIURL: apiURL}, publicURL)(host)
+	built, err := New(config.SMS{AccountSID: "AC1", AuthToken: "hunter2", From: faketwilio.DefaultNumber, APIURL: apiURL, MaxParts: 6}, publicURL)(host)
 	if err != nil {
 		t.Fatal(err)
 	}
 	a := built.(*adapter)
+	a.patience = impatient
 	t.Cleanup(a.api.transport.CloseIdleConnections)
 	return a, host
 }
@@ -180,22 +192,6 @@ func failure(t *testing.T, err error) *channels.SendError {
 		t.Fatalf("got %v, want a SendError", err)
 	}
 	return classified
-}
-
-func TestNewNamesWhatIsMissing(t *testing.T) {
-	for key, spoil := range map[string]func(c *config.SMS, public *string){
-		"account_sid": func(c *config.SMS, _ *string) { c.AccountSID = "" },
-		"auth_token":  func(c *config.SMS, _ *string) { c.AuthToken = "" },
-		"from":        func(c *config.SMS, _ *string) { c.From = "" },
-		"api_url":     func(c *config.SMS, _ *string) { c.APIURL = "127.0.0.1" },
-		"public_url":  func(_ *config.SMS, public *string) { *public = "" },
-	} {
-		c, public := startTwilio(t, faketwilio.Options{}).Config(), publicURL
-		spoil(&c, &public)
-		if _, err := New(c, public)(adaptertest.NewHost(t, thread.ChannelSMS)); err == nil || !strings.Contains(err.Error(), key) {
-			t.Errorf("with a bad %s: %v", key, err)
-		}
-	}
 }
 
 func TestOpenRefusesWhatIsNoNumber(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/twilio/twilio-go/client"
 
@@ -82,17 +83,21 @@ func (a *adapter) receive(ctx context.Context, _, form url.Values) error {
 	// Advanced Opt-Out has keywords of the operator's own, in any language.
 	in.Message.Command = cmp.Or(keyword(form.Get("OptOutType")), in.Message.Command)
 
-	var err error
-	if a.host.Admits(in.Message.From) {
+	claimed, err := a.claim(ctx, message.sid)
+	if claimed && a.host.Admits(in.Message.From) {
 		err = a.catchUpTo(ctx, message)
 	}
-	if err == nil {
+	if claimed && err == nil {
 		err = a.deliver(ctx, in)
 	}
 	switch {
 	case !settled(err):
-		signal(a.behind)
-	case err == nil && isConsent(in.Message.Command):
+		a.lastFailure.Store(time.Now().Unix())
+		select {
+		case a.behind <- struct{}{}:
+		default:
+		}
+	case claimed && err == nil && isConsent(in.Message.Command):
 		a.noteConsent(ctx, in)
 	}
 	return err
@@ -109,7 +114,8 @@ func withLocation(form url.Values) string {
 
 func (a *adapter) status(ctx context.Context, query, form url.Values) error {
 	code, _ := strconv.Atoi(form.Get("ErrorCode")) // absent unless it failed
-	sid, status := form.Get("MessageSid"), cmp.Or(form.Get("MessageStatus"), form.Get("SmsStatus"))
+	sid := form.Get("MessageSid")
+	status := cmp.Or(form.Get("MessageStatus"), form.Get("SmsStatus"))
 	if id, err := thread.ParseRef(query.Get("id")); err == nil && sid != "" {
 		return a.host.Report(ctx, receipt(id, sid, status, code))
 	}
@@ -124,7 +130,9 @@ func receipt(id thread.Ref, sid, status string, code int) channels.Receipt {
 	case "delivered", "read":
 		r.Status = channels.Delivered
 	case "failed", "undelivered", "canceled":
-		r.Status, r.OptedOut, r.Reason = channels.Failed, code == codeOptedOut, "Twilio reports the message as "+status
+		r.Status = channels.Failed
+		r.OptedOut = code == codeOptedOut
+		r.Reason = "Twilio reports the message as " + status
 		if code != 0 {
 			r.Reason = explain(code, "")
 		}
