@@ -48,7 +48,15 @@ func New(catalog *Catalog, threads *store.Store, observer Observer) *Service {
 
 // Attach adds the adapter of a channel. Every call must come before Run.
 func (s *Service) Attach(channel string, adapter channels.Adapter) {
-	s.adapters[channel], s.channels[channel] = adapter, adapter
+	traits := adapter.Traits()
+	s.adapters[channel] = adapter
+	s.channels[channel] = reducer.Channel{
+		Buttons: traits.Buttons,
+		Topics:  traits.Topics,
+		Batch:   traits.Batch,
+		Rooms:   traits.Rooms,
+		Split:   adapter.Split,
+	}
 }
 
 const (

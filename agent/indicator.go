@@ -18,7 +18,8 @@ type indicator struct {
 }
 
 func (w *worker) indicate(ctx context.Context, now time.Time) {
-	conversation, in := w.state.Opened.Conversation, &w.indicator
+	conversation := w.state.Opened.Conversation
+	in := &w.indicator
 	adapter, ok := w.adapters[conversation.Channel].(channels.Indicator)
 	switch {
 	case !ok:
@@ -26,7 +27,7 @@ func (w *worker) indicate(ctx context.Context, now time.Time) {
 		in.clear()
 	case in.stop == nil:
 		ctx, cancel := context.WithCancel(ctx)
-		route := w.state.Route()
+		route := w.state.Latest().Route
 		in.shown.Add(1)
 		timer := time.AfterFunc(indicateAfter, func() {
 			defer in.shown.Done()

@@ -24,20 +24,21 @@ type question struct {
 	builder      *render.Builder // nil if the agent is no longer configured
 	input        render.Input
 	summary      thread.Summary
-	confidant    string // whose memory may be used
+	attachments  []thread.Attachment
+	soleReader   string // whose memory may be used
 }
 
 func (s *Service) question(p *profile, state *reducer.State, call reducer.CallModel) question {
 	q := question{
 		CallModel: call, thread: state.ID, conversation: state.Opened.Conversation, profile: p, builder: p.withoutContacts,
 		input:   render.Input{Events: slices.Clip(state.Events), Tools: describe(p.Offer(state, call.Requesters))},
-		summary: state.Summary(),
+		summary: state.Summary(), attachments: state.Attachments(),
 	}
 	if p.MayContact(call.Requesters) {
 		q.builder = p.withContacts
 	}
 	if p.Agent.Memory {
-		q.confidant = state.Confidant(call.Requesters)
+		q.soleReader = state.SoleReader(call.Requesters)
 	}
 	return q
 }
@@ -132,27 +133,21 @@ func (s *Service) tidy(ctx context.Context, q question, trace string) reducer.Ou
 
 // gather adds what the thread only points at: the person's memory and the content of attachments.
 func (s *Service) gather(ctx context.Context, q *question) (err error) {
-	if q.confidant != "" {
-		if q.input.Memory, err = s.recall(ctx, q.confidant); err != nil {
+	if q.soleReader != "" {
+		if q.input.Memory, err = s.recall(ctx, q.soleReader); err != nil {
 			return err
 		}
 	}
-	for _, e := range q.input.Events {
-		message, ok := e.Data.(*thread.HumanMessage)
-		if !ok || e.Seq <= q.summary.Through || message.Guest {
-			continue
+	for _, file := range q.attachments {
+		content, err := s.attachment(ctx, q, file)
+		if err != nil {
+			return err
 		}
-		for _, file := range message.Attachments {
-			content, err := s.attachment(ctx, q, file)
-			if err != nil {
-				return err
-			}
-			if q.input.Files == nil {
-				q.input.Files = map[string][]byte{}
-			}
-			if content != nil {
-				q.input.Files[file.Key] = content
-			}
+		if q.input.Files == nil {
+			q.input.Files = map[string][]byte{}
+		}
+		if content != nil {
+			q.input.Files[file.Key] = content
 		}
 	}
 	return nil

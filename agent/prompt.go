@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/gateway/gateway/agent/internal/model"
@@ -25,20 +24,12 @@ type Prompt struct {
 // If that event is a model response, it is the request that the response answered. A seq of zero means the last event.
 // It only reads the store, and fetches nothing from a provider unless a channel is attached.
 func (s *Service) Prompt(ctx context.Context, id thread.ID, events []thread.Event, at int64) (Prompt, error) {
-	var call reducer.CallModel
-	if at > 0 {
-		i := slices.IndexFunc(events, func(e thread.Event) bool { return e.Seq == at })
-		if i < 0 {
-			return Prompt{}, fmt.Errorf("%w: %d", ErrNoSuchEvent, at)
-		}
-		if response, ok := events[i].Data.(*thread.ModelResponse); ok {
-			at, call.Requesters = response.Through, response.Requesters
-		}
-		events = events[:slices.IndexFunc(append(slices.Clip(events), thread.Event{Seq: at + 1}), func(e thread.Event) bool { return e.Seq > at })]
+	if at == 0 && len(events) > 0 {
+		at = events[len(events)-1].Seq
 	}
-	state := reducer.Fold(id, events)
-	if call.Requesters == nil {
-		call.Requesters = state.Requesters(time.Now())
+	state, call, found := reducer.Rewind(id, events, at, time.Now())
+	if !found {
+		return Prompt{}, fmt.Errorf("%w: %d", ErrNoSuchEvent, at)
 	}
 	q := s.question(s.profileOf(state.Opened), state, call)
 	if q.builder == nil {

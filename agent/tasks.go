@@ -31,7 +31,8 @@ func (w *worker) launch(ctx context.Context, effect reducer.Effect) {
 		return
 	}
 	var perform func(context.Context) reducer.Outcome
-	id, trace := w.lease.Thread, w.state.Trace()
+	id := w.lease.Thread
+	trace := w.state.Latest().Trace
 	switch effect := effect.(type) {
 	case reducer.CallModel:
 		question := w.question(w.profile, w.state, effect)
@@ -48,7 +49,8 @@ func (w *worker) launch(ctx context.Context, effect reducer.Effect) {
 	}
 
 	taskCtx, cancel := context.WithCancel(ctx)
-	t.cancel, w.tasks[t.slot] = cancel, t
+	t.cancel = cancel
+	w.tasks[t.slot] = t
 	go func() {
 		growStack()
 		defer func() {
@@ -94,13 +96,14 @@ func (w *worker) abortSend() {
 }
 
 func (w *worker) runTool(ctx context.Context, key, trace string, run reducer.RunTool) reducer.Outcome {
-	s, id, words := w.Service, w.lease.Thread, w.profile.Texts
+	s := w.Service
+	id := w.lease.Thread
 	ctx, finish := s.observer.Effect(ctx, id, "tool", run.Tool, trace)
 	var result string
 	var err error
 	switch tool := s.tools.Lookup(run.Tool); {
 	case run.Tool == intent.Remember || run.Tool == intent.Forget:
-		result, err = s.changeMemory(ctx, words, run)
+		result, err = s.changeMemory(ctx, w.profile.Texts, run)
 	case tool == nil:
 		err = errors.New("the tool is no longer available")
 	default:
@@ -125,17 +128,31 @@ func (s *Service) send(ctx context.Context, trace string, send reducer.Send) red
 	done := reducer.SendFinished{Messages: send.Messages, ProviderID: providerID}
 	if err != nil {
 		failure := classify(err)
-		failure.Err = errors.New(s.secrets.Hide(err.Error()))
-		done.Failure = &failure
+		done.Failure = &reducer.SendFailure{
+			Reason:    s.secrets.Hide(err.Error()),
+			Permanent: failure.Kind == channels.Permanent,
+			Unknown:   failure.Kind == channels.Unknown,
+			OptedOut:  failure.OptedOut,
+			After:     failure.After,
+		}
 	}
 	return done
 }
 
 // attempt sends a message unless the provider turns out to have it. Where that can't be checked, it repeats rather than lose.
 func attempt(ctx context.Context, adapter channels.Adapter, send reducer.Send) (string, error) {
+	out := channels.Outbound{
+		Message:      send.Message,
+		ID:           send.ID,
+		QueuedAt:     send.QueuedAt,
+		Conversation: send.Conversation,
+		Route:        send.Route,
+		Replaces:     send.Replaces,
+		Known:        send.Known,
+	}
 	// A rewrite does no harm twice.
 	if checker, ok := adapter.(channels.Checker); ok && send.Check && send.Replaces == "" {
-		providerID, err := checker.Check(ctx, send.Outbound)
+		providerID, err := checker.Check(ctx, out)
 		if providerID != "" {
 			return providerID, nil
 		}
@@ -143,7 +160,7 @@ func attempt(ctx context.Context, adapter channels.Adapter, send reducer.Send) (
 			return "", &channels.SendError{Kind: channels.Unknown, After: failure.After, Err: fmt.Errorf("check an earlier attempt: %w", err)}
 		}
 	}
-	return adapter.Send(ctx, send.Outbound)
+	return adapter.Send(ctx, out)
 }
 
 func classify(err error) channels.SendError {
@@ -166,15 +183,16 @@ func (s *Service) forward(ctx context.Context, key string, f reducer.Forward) re
 		if err != nil {
 			return failed(err)
 		}
-		entry.Thread, entry.Open = opened.Conversation.ID(), &opened
+		entry.Thread = opened.Conversation.ID()
+		entry.Open = &opened
 	}
-	for pause := 20 * time.Millisecond; ; pause = min(2*pause, pollEvery) {
+	for failures := 0; ; failures++ {
 		_, err := s.Append(ctx, entry)
 		if err == nil {
 			return reducer.ForwardFinished{Forward: f.Seq, To: entry.Thread}
 		}
 		// ctx ends only with the worker, which then stores no outcome.
-		if errors.Is(err, store.ErrNotFound) || !remote.Pause(ctx, pause) {
+		if errors.Is(err, store.ErrNotFound) || !remote.Pause(ctx, storeBackoff.After(failures)) {
 			return failed(err)
 		}
 	}

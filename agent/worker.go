@@ -60,7 +60,7 @@ func (w *worker) run(ctx context.Context, stopping <-chan struct{}) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			w.log.Error("pausing a thread that can't be worked on", "thread", w.lease.Thread, "panic", fault, "stack", string(debug.Stack()))
-			pause := &thread.Paused{By: "gateway", Reason: fmt.Sprint("internal error: ", fault)}
+			pause := &thread.Paused{By: reducer.ByGateway, Reason: fmt.Sprint("internal error: ", fault)}
 			_ = w.note(ctx, &store.Release{Flag: true}, &thread.Interrupted{}, pause) // failing that, the lease expires
 		}
 	}()
@@ -129,7 +129,8 @@ func (w *worker) work(ctx context.Context, stopping <-chan struct{}) error {
 			w.sync(ctx)
 		case <-timer.C:
 		case <-stopping:
-			w.draining, stopping = true, nil
+			w.draining = true
+			stopping = nil
 		case <-ctx.Done():
 			return w.note(ctx, &store.Release{Wake: time.Now()}, &thread.Interrupted{Graceful: true})
 		}
@@ -170,9 +171,11 @@ func (w *worker) note(ctx context.Context, release *store.Release, all ...thread
 	}
 }
 
+var storeBackoff = remote.Backoff{First: 20 * time.Millisecond, Longest: pollEvery}
+
 // commit stores events, and sits out a store outage until ctx ends: they may hold the only copy of a tool's result.
 func (w *worker) commit(ctx context.Context, events []thread.Event, release *store.Release) error {
-	for pause := 20 * time.Millisecond; ; pause = min(2*pause, pollEvery) {
+	for failures := 0; ; failures++ {
 		newer, err := w.ledger.Commit(context.WithoutCancel(ctx), w.lease, w.seq(), events, release)
 		switch {
 		case err == nil:
@@ -190,7 +193,7 @@ func (w *worker) commit(ctx context.Context, events []thread.Event, release *sto
 		if w.overdue() {
 			w.abortSend()
 		}
-		if !remote.Pause(ctx, pause) {
+		if !remote.Pause(ctx, storeBackoff.After(failures)) {
 			return err
 		}
 	}

@@ -99,12 +99,20 @@ type Error struct {
 
 // RunEnded records that the gateway, not the model, ended a run.
 type RunEnded struct {
-	// Limit is steps, errors, tokens, budget or model.
 	Limit  string `json:"limit"`
 	Detail string `json:"detail,omitempty"`
 	// Through is the last seq that the run was to answer.
 	Through int64 `json:"through"`
 }
+
+// The limits that end a run.
+const (
+	LimitSteps  = "steps"
+	LimitErrors = "errors"
+	LimitTokens = "tokens"
+	LimitBudget = "budget"
+	LimitModel  = "model"
+)
 
 // Summary stands for every event up to Through, except those that it lists as still open.
 // One with no text is a fresh start.

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/thread"
 )
@@ -113,7 +112,7 @@ func TestEscalation(t *testing.T) {
 	t.Run("nobody waits for someone who can't be reached", func(t *testing.T) {
 		play(t, func(w *world) {
 			w.approval.Ask = []config.Ask{ask("sam", "sms", 0), ask("priya", "slack", 10*time.Minute), ask("priya", "email", 30*time.Minute)}
-			w.failing["+13"], w.failing["USAM"] = channels.SendError{Kind: channels.Permanent}, channels.SendError{Kind: channels.Permanent}
+			w.failing["+13"], w.failing["USAM"] = SendFailure{Permanent: true}, SendFailure{Permanent: true}
 			w.request(deploy)
 			w.wantSent("UPRIYA", "card")
 			w.wantSent("priya@x")
@@ -150,7 +149,7 @@ func TestApprovalThatNobodyCanGiveFailsAtOnce(t *testing.T) {
 			play(t, func(w *world) {
 				w.approval.By, w.approval.Quorum = c.by, c.quorum
 				for _, peer := range c.failing {
-					w.failing[peer] = channels.SendError{Kind: channels.Permanent}
+					w.failing[peer] = SendFailure{Permanent: true}
 				}
 				w.request(deploy)
 				w.wantResults(c.want)
@@ -262,7 +261,7 @@ func TestYesToTheAgentsOwnMailIsNoConsent(t *testing.T) {
 	play(t, func(w *world) {
 		w.approval.Ask = []config.Ask{ask("priya", "email", 0)}
 		w.request(deploy)
-		w.script = []Outcome{calls(`done {"message": "Shall I explain?"}`)}
+		w.script = []Outcome{respondWith(`done {"message": "Shall I explain?"}`)}
 		w.write("priya@x", "What is this?")
 		w.write("priya@x", "yes")
 		w.wantResults()
@@ -294,7 +293,7 @@ func TestGuessesAreLimitedForAnHour(t *testing.T) {
 
 func TestSubAgentThatFailsLeavesNothingToApprove(t *testing.T) {
 	play(t, func(w *world) {
-		w.script = []Outcome{calls(`helper {"task": "ship"}`), calls(deploy, "unknown {}"), ModelFailed{Trouble: Outage}, ModelFailed{Trouble: Rejected}}
+		w.script = []Outcome{respondWith(`helper {"task": "ship"}`), respondWith(deploy, "unknown {}"), ModelFailed{Trouble: Outage}, ModelFailed{Trouble: Rejected}}
 		w.write("UROHIT", "please")
 		w.wait(time.Minute)
 		w.wantResults("error: I had to stop")
@@ -309,7 +308,7 @@ func TestCardOfADeletedThreadDecidesNothingNew(t *testing.T) {
 	for via, peer := range map[string]string{"slack": "UPRIYA", "sms": "+12", "email": "priya@x"} {
 		t.Run(via, func(t *testing.T) {
 			play(t, func(w *world) {
-				approve := func(card channels.Outbound) {
+				approve := func(card Send) {
 					m := thread.HumanMessage{Text: "yes " + card.Card.Code, InReplyTo: card.ID.Seq}
 					if via == "slack" {
 						m.Press = &thread.Press{Message: card.ID.Seq, Action: thread.ActionApprove}

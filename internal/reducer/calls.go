@@ -2,86 +2,212 @@ package reducer
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
+	"slices"
 	"strings"
+	"time"
 
-	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/reducer/intent"
 	"github.com/gateway/gateway/internal/reducer/texts"
 	"github.com/gateway/gateway/thread"
 )
 
-// maxCalls bounds what one response can set off.
-const maxCalls = 32
+// Phase is how far a call has got, and so what it waits for.
+type Phase int
 
-// call is one intent of a step.
+// The phases of a call.
+const (
+	Cleared          Phase = iota // it waits only to be started
+	AwaitingApproval              // for votes
+	AwaitingAnswer                // for a person to answer its question
+	Running                       // for its tool
+	Delegated                     // for a sub-agent
+	Interrupted                   // its worker was lost: it runs again, or ends with an unknown outcome
+	Ended
+)
+
+// calls is the part that follows each intent of the model from its making to its result.
+type calls struct{ list[string, call] }
+
 type call struct {
-	*step
 	thread.Intent
-	reach       *reach // its question or its approval request
-	started     *thread.ToolStarted
-	child       thread.ID
-	interrupted bool
-	stopped     bool
-	stoppedBy   *trail
-	ended       bool
+	step  *step
+	phase Phase
+	// stopped says that its run was stopped, so it is withdrawn, and its result wakes nobody.
+	stopped bool
+	// timedOut says that it ended because nobody answered or approved in time.
+	timedOut bool
+
+	// These stay set once it has passed through their phase.
+	approval  *approval
+	question  *question
+	started   *thread.ToolStarted
+	startedAt int64
 }
 
-func (c *call) running() bool { return c.started != nil && c.child == "" && !c.ended && !c.interrupted }
+func (c *call) awaitsPerson() bool { return c.phase == AwaitingApproval || c.phase == AwaitingAnswer }
 
-// waiting reports whether the call waits for a person.
-func (c *call) waiting() bool { return !c.ended && c.reach != nil && !c.reach.granted() }
+func (c *call) askedPerson() bool { return c.approval != nil || c.question != nil }
 
-func (c *call) withdrawable() bool { return c.waiting() || !c.ended && c.child != "" }
+func (c *call) withdrawable() bool { return c.awaitsPerson() || c.phase == Delegated }
 
-func (s *State) applyStarted(e thread.Event, started *thread.ToolStarted) {
-	if c := s.calls.get(started.Call); c != nil {
-		c.started, c.child, c.interrupted = started, started.Child, false
-		c.add(e.Seq)
+// outlastsRun reports whether the call is still open, and of a kind that the model doesn't stand by for.
+func (c *call) outlastsRun() bool { return c.phase != Ended && c.askedPerson() || c.phase == Delegated }
+
+// arguments are what the tool gets: after an approval, exactly what was approved.
+func (c *call) arguments() json.RawMessage {
+	switch {
+	case c.approval != nil:
+		return c.approval.terms.Arguments
+	case strings.TrimSpace(c.Arguments) == "":
+		return json.RawMessage("{}")
+	}
+	return json.RawMessage(c.Arguments)
+}
+
+// open returns the call with an id, unless it has ended.
+func (p *calls) open(id string) *call {
+	if c := p.get(id); c != nil && c.phase != Ended {
+		return c
+	}
+	return nil
+}
+
+func (p *calls) fold(s *State, e thread.Event) {
+	switch data := e.Data.(type) {
+	case *thread.ToolStarted:
+		p.foldStart(s, e, data)
+	case *thread.ToolResult:
+		p.foldResult(s, e, data)
+	case *thread.Error:
+		if c := p.end(s, e, data.Call); c != nil && !c.stopped {
+			c.step.erred = true
+			s.run.wake(wake{seq: e.Seq, requesters: c.step.requesters})
+		}
+	case *thread.Interrupted:
+		for _, c := range p.all {
+			if c.phase == Running {
+				c.phase = Interrupted
+				s.need(c.step.seq, e.Seq)
+			}
+		}
+	}
+	if s.speaker.stops(e) {
+		for _, c := range p.all {
+			if c.phase != Ended && !c.stopped {
+				c.stopped = true
+				s.need(c.step.seq, e.Seq)
+			}
+		}
 	}
 }
 
-func (s *State) applyResult(e thread.Event, result *thread.ToolResult) {
-	if result.Unknown {
-		s.trouble = e.At
-	}
-	c := s.endCall(e, result.Call)
+func (p *calls) foldStart(s *State, e thread.Event, started *thread.ToolStarted) {
+	c := p.open(started.Call)
 	if c == nil {
 		return
 	}
-	c.achieved = c.achieved || c.started != nil
-	c.done = c.done || c.Name == intent.Done
+	s.join(c.step.seq, e.Seq)
+	c.started = started
+	c.startedAt = e.Seq
+	c.phase = Running
+	if started.Child != "" {
+		c.phase = Delegated
+	}
+}
+
+func (p *calls) foldResult(s *State, e thread.Event, result *thread.ToolResult) {
+	c := p.end(s, e, result.Call)
+	if c == nil {
+		return
+	}
+	c.step.achieved = c.step.achieved || c.started != nil
+	c.step.done = c.step.done || c.Name == intent.Done
 	if result.Quiet || c.stopped {
 		return
 	}
-	w := wake{trail: c.trail, seq: e.Seq, requesters: c.requesters, fresh: c.reach != nil, timer: c.reach != nil && c.reach.expired}
-	if c.reach == nil && c.child == "" {
+	w := wake{seq: e.Seq, requesters: c.step.requesters, fresh: c.askedPerson(), timer: c.timedOut}
+	if !c.askedPerson() && (c.started == nil || c.started.Child == "") {
 		w.routine = c.step
 	}
-	s.wakes = append(s.wakes, w)
+	s.run.wake(w)
 }
 
-func (s *State) applyError(e thread.Event, failure *thread.Error) {
-	if c := s.endCall(e, failure.Call); c != nil && !c.stopped {
-		c.erred = true
-		s.wakes = append(s.wakes, wake{trail: c.trail, seq: e.Seq, requesters: c.requesters})
-	}
-}
-
-func (s *State) endCall(e thread.Event, id string) *call {
-	c := s.calls.get(id)
-	if c == nil || c.ended {
+// end returns the call that an event ends, or nil if that wasn't open.
+func (p *calls) end(s *State, e thread.Event, id string) *call {
+	c := p.open(id)
+	if c == nil {
 		return nil
 	}
-	c.ended, s.crashes = true, nil
-	c.add(e.Seq)
-	if r := c.reach; r != nil {
-		r.over, r.expired = true, r.answer == nil && !r.granted() && !e.At.Before(r.deadline)
+	s.join(c.step.seq, e.Seq)
+	switch c.phase {
+	case AwaitingApproval:
+		c.timedOut = !e.At.Before(c.approval.terms.Deadline)
+	case AwaitingAnswer:
+		c.timedOut = c.question.answer == nil && !e.At.Before(c.question.asked.Deadline)
+	default:
 	}
+	c.phase = Ended
 	return c
 }
 
+// advance records the start of each call that is cleared to run.
+func (p *calls) advance(t *turn) {
+	for _, c := range p.all {
+		if t.agentMayAct() && !c.stopped && (c.phase == Cleared || c.phase == Interrupted) {
+			t.startTool(c)
+		}
+	}
+}
+
+func (p *calls) effects(*turn) []Effect {
+	var effects []Effect
+	for _, c := range p.all {
+		if c.phase == Running {
+			effects = append(effects, RunTool{Call: c.ID, Tool: c.Name, Arguments: c.arguments(), Requesters: c.step.requesters})
+		}
+	}
+	return effects
+}
+
+func (p *calls) activity(*State, time.Time) activity {
+	most := idle
+	for _, c := range p.all {
+		switch c.phase {
+		case Cleared, Running, Interrupted:
+			return busy
+		case AwaitingApproval, AwaitingAnswer:
+			most = max(most, waiting)
+		case Delegated:
+			most = max(most, delegated)
+		case Ended:
+		}
+	}
+	return most
+}
+
+func (p *calls) keep(*State) (seqs []int64) {
+	for _, c := range p.all {
+		if c.phase != Ended {
+			seqs = append(seqs, c.step.seq)
+		}
+	}
+	return seqs
+}
+
+// awaitTool reports whether a tool that needed no approval has yet to finish.
+func (p *calls) awaitTool() bool {
+	return slices.ContainsFunc(p.all, func(c *call) bool { return c.phase != Ended && !c.stopped && !c.outlastsRun() })
+}
+
+// Call says how far a call has got, and whether it ended because its time ran out.
+func (s *State) Call(id string) (phase Phase, timedOut bool) {
+	if c := s.calls.get(id); c != nil {
+		return c.phase, c.timedOut
+	}
+	return Ended, false
+}
+
+// resolve ends a call with a result.
 func (t *turn) resolve(c *call, result string) {
 	t.record(&thread.ToolResult{Call: c.ID, Tool: c.Name, Result: strings.TrimSpace(result)})
 }
@@ -91,110 +217,22 @@ func (t *turn) drop(c *call, result string) {
 	t.record(&thread.ToolResult{Call: c.ID, Tool: c.Name, Result: result, Quiet: true})
 }
 
+// fail ends a call with an error, from which the model may heal.
 func (t *turn) fail(c *call, message string) {
 	t.record(&thread.Error{Call: c.ID, Tool: c.Name, Message: message})
 }
 
-// dispatch checks each call of a new step, and carries it out or asks for its approval.
-// This is stored with the step, so a call that is left with neither a result nor a request is cleared to run.
-func (t *turn) dispatch(st *step) {
-	offered := t.Offer(t.State, st.requesters)
-	// done goes last, so that it knows what the other calls leave open.
-	var first, last []*call
-	for _, c := range st.calls {
-		if c.Name == intent.Done {
-			last = append(last, c)
-		} else {
-			first = append(first, c)
-		}
-	}
-	for i, c := range append(first, last...) {
-		tool, ok := find(offered, c.Name)
-		if !ok {
-			t.fail(c, t.Texts.Get(texts.ErrorUnknownTool, "tool", display.Clip(c.Name, 80)))
-			continue
-		}
-		arguments, err := tool.Schema.Check(c.Arguments)
-		switch {
-		case i >= maxCalls:
-			err = fmt.Errorf("one response may hold %d calls at most", maxCalls)
-		case err != nil:
-		case tool.Kind == Intent:
-			err = t.carryOut(c, arguments)
-		case tool.NeedsApproval != nil && tool.NeedsApproval(arguments):
-			err = t.requestApproval(c, tool, arguments)
-		}
-		if err != nil {
-			t.fail(c, err.Error())
-		}
-	}
-}
-
-func (t *turn) carryOut(c *call, arguments json.RawMessage) error {
-	switch c.Name {
-	case intent.ContactHuman:
-		return with(t.contactHuman, c, arguments)
-	case intent.ScheduleReminder:
-		return with(t.scheduleReminder, c, arguments)
-	case intent.Cancel:
-		return with(t.cancel, c, arguments)
-	}
-	return with(t.done, c, arguments)
-}
-
-func with[A any](carryOut func(*call, A) error, c *call, arguments json.RawMessage) error {
-	var decoded A
-	if err := json.Unmarshal(arguments, &decoded); err != nil {
-		return err
-	}
-	return carryOut(c, decoded)
-}
-
-func (t *turn) done(c *call, a intent.Finish) error {
-	t.resolve(c, t.Texts.Get(texts.ResultDone))
-	t.finish(strings.TrimSpace(a.Message), c.requesters)
-	return nil
-}
-
-func (t *turn) cancel(c *call, a intent.Withdrawal) error {
-	id := strings.TrimSpace(a.ID)
-	if r := t.reminders.get(id); r != nil && r.open() {
-		t.record(&thread.ReminderCancelled{Call: id})
-	} else if target := t.calls.get(id); target != nil && target.withdrawable() {
-		t.withdraw(target, t.Texts.Get(texts.ResultCancelled))
-	} else {
-		return errors.New("no reminder, question or approval request with that id is open")
-	}
-	t.resolve(c, t.Texts.Get(texts.ResultCancelled))
-	return nil
-}
-
 // withdraw ends a call that isn't running, and tells whoever was working on it.
 func (t *turn) withdraw(c *call, result string) {
-	switch {
-	case c.child != "":
+	switch c.phase {
+	case Delegated:
 		// By the same way as its task, so that the stop can't overtake it.
 		t.forwardTo(t.childOf(c), &thread.Stopped{By: t.Name})
-	case c.waiting() && c.reach.approval != nil:
-		t.closeRequests(c.reach, t.Texts.Get(texts.SayCancelled))
-	case c.waiting():
-		t.closeRequests(c.reach, t.Texts.Get(texts.SayWithdrawn))
+	case AwaitingApproval:
+		t.closeRequest(c.approval.request, t.Texts.Get(texts.SayCancelled), thread.Ref{})
+	case AwaitingAnswer:
+		t.closeQuestion(c.question, t.Texts.Get(texts.SayWithdrawn))
+	default:
 	}
 	t.drop(c, result)
-}
-
-// withdrawStopped clears up after a stop. A tool that is running is left to finish, so that its outcome is known.
-func (t *turn) withdrawStopped() {
-	for _, c := range t.calls.all {
-		switch {
-		case !c.stopped || c.ended || c.running():
-		case c.interrupted:
-			t.outcomeUnknown(c, "the gateway stopped while it ran")
-		default:
-			t.withdraw(c, t.Texts.Get(texts.ResultStopped))
-		}
-	}
-	if parent := t.Opened.Parent; parent != nil && t.marks.stop != nil && t.marks.parent == nil {
-		t.forward(parent.Thread, &thread.Error{Call: parent.Call, Tool: parent.Tool, Message: t.Texts.Get(texts.ResultStopped)})
-	}
 }

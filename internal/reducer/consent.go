@@ -25,30 +25,31 @@ func (t *turn) takeVote(m *inbound) bool {
 		if m.Press.Action == thread.ActionChoose {
 			return false
 		}
-		t.vote(m, t.pressed(m), m.Press.Action == thread.ActionApprove, m.Text)
+		t.passVote(m, t.incoming.pressed(m), m.Press.Action == thread.ActionApprove, m.Text)
 		return true
 	}
-	var cards []*hosted
-	for _, h := range t.hosted.all {
-		if last := h.last(); h.Message.Card != nil && last != nil && last.seq < m.seq {
-			cards = append(cards, h)
+	var cards []*incomingRequest
+	for _, r := range t.incoming.all {
+		if last := r.last(); r.asked.Message.Card != nil && last != nil && last.seq < m.seq {
+			cards = append(cards, r)
 		}
 	}
-	switch traits := t.traits(); {
-	case len(cards) == 0 || traits.Buttons || m.Channel != t.Opened.Conversation.Channel:
+	switch channel := t.channel(); {
+	case len(cards) == 0 || channel.Buttons || m.Channel != t.Opened.Conversation.Channel:
 		return false
-	case traits.Topics:
+	case channel.Topics:
 		return t.takeWord(m, cards[len(cards)-1])
 	}
 	return t.takeCode(m, cards)
 }
 
-func (t *turn) vote(m *inbound, h *hosted, approved bool, comment string) {
-	if h == nil || h.Message.Card == nil || !h.awaitsPerson() {
-		t.tellSettled(m, h)
+// passVote hands a decision to the thread whose card it is for. The request is nil if that is long gone.
+func (t *turn) passVote(m *inbound, r *incomingRequest, approved bool, comment string) {
+	if r == nil || r.asked.Message.Card == nil || !r.awaitsPerson() {
+		t.tellSettled(m, r)
 		return
 	}
-	t.record(&thread.MessageHandled{Message: m.seq, As: thread.AsDecision, Contact: h.ID})
+	t.record(&thread.MessageHandled{Message: m.seq, As: thread.AsDecision, Contact: r.asked.ID})
 	answer := &thread.ContactAnswered{Outcome: thread.OutcomeDenied, From: m.From, Text: display.Clip(strings.TrimSpace(comment), 2000)}
 	if approved {
 		answer.Outcome = thread.OutcomeApproved
@@ -56,19 +57,19 @@ func (t *turn) vote(m *inbound, h *hosted, approved bool, comment string) {
 	if m.Press != nil {
 		answer.Arguments = m.Press.Arguments
 	}
-	t.report(h, answer)
+	t.report(r, answer)
 }
 
-func (t *turn) takeWord(m *inbound, card *hosted) bool {
+func (t *turn) takeWord(m *inbound, card *incomingRequest) bool {
 	word, rest := firstWordLine(m.Text)
 	// Once the agent has written in the chain, a yes may be meant for that.
-	if word != "yes" && word != "no" || m.spoke > card.last().seq && m.InReplyTo != card.last().seq {
+	if word != "yes" && word != "no" || m.agentSpoke > card.last().seq && m.InReplyTo != card.last().seq {
 		return false
 	}
 	if m.InReplyTo != 0 && m.InReplyTo < card.parts[0].seq {
 		card = nil // they answered an earlier one
 	}
-	t.vote(m, card, word == "yes", rest)
+	t.passVote(m, card, word == "yes", rest)
 	return true
 }
 
@@ -76,7 +77,8 @@ func (t *turn) takeWord(m *inbound, card *hosted) bool {
 func firstWordLine(text string) (line, rest string) {
 	for rest = strings.TrimPrefix(text, "\ufeff"); rest != ""; {
 		line, rest, _ = strings.Cut(rest, "\n")
-		if line = strings.TrimSpace(line); line != "" && line[0] != '>' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '>' {
 			// A question mark stays: "yes?" is no answer.
 			return strings.ToLower(strings.Trim(line, " \t.,!*_\"'")), rest
 		}
@@ -99,25 +101,26 @@ func (t *turn) newCode() string {
 			}
 			code[i] = from[(int(random[2*i])*37+int(random[2*i+1]))%len(from)]
 		}
-		if !slices.ContainsFunc(t.hosted.all, func(h *hosted) bool { return h.code() == string(code) }) {
+		if !slices.ContainsFunc(t.incoming.all, func(r *incomingRequest) bool { return r.code() == string(code) }) {
 			return string(code)
 		}
 	}
 }
 
-func (h *hosted) code() string {
-	if last := h.last(); last != nil && last.Card != nil {
+func (r *incomingRequest) code() string {
+	if last := r.last(); last != nil && last.Card != nil {
 		return last.Card.Code
 	}
 	return ""
 }
 
-func (t *turn) takeCode(m *inbound, cards []*hosted) bool {
+func (t *turn) takeCode(m *inbound, cards []*incomingRequest) bool {
 	match := codeReply.FindStringSubmatch(m.Text)
 	if match == nil {
 		return false
 	}
-	approved, rest := strings.EqualFold(match[1], "yes"), strings.Trim(match[3], " \t\r\n.,:!\"'-")
+	approved := strings.EqualFold(match[1], "yes")
+	rest := strings.Trim(match[3], " \t\r\n.,:!\"'-")
 	if approved && rest != "" {
 		return false // a yes with a "but" is talk
 	}
@@ -128,17 +131,17 @@ func (t *turn) takeCode(m *inbound, cards []*hosted) bool {
 		return -1
 	}, match[2])
 
-	switch i := slices.IndexFunc(cards, func(h *hosted) bool { return h.code() == code }); {
-	case i < 0 && !slices.ContainsFunc(cards, (*hosted).awaitsPerson):
+	switch i := slices.IndexFunc(cards, func(r *incomingRequest) bool { return r.code() == code }); {
+	case i < 0 && !slices.ContainsFunc(cards, (*incomingRequest).awaitsPerson):
 		return false // with nothing to guess at, "yes at 730" is talk
-	case len(t.badCodes) >= maxGuesses && m.at.Sub(t.badCodes[0].At) < guessWindow:
+	case len(t.inbox.badCodes) >= maxGuesses && m.at.Sub(t.inbox.badCodes[0].At) < guessWindow:
 		t.record(&thread.MessageHandled{Message: m.seq, As: thread.AsIgnored, Reason: "too many wrong codes"})
 		t.reply(m, t.Texts.Get(texts.SayLockedOut), "")
 	case i < 0:
 		t.record(&thread.MessageHandled{Message: m.seq, As: thread.AsBadCode})
 		t.reply(m, t.Texts.Get(texts.SayBadCode), "")
 	default:
-		t.vote(m, cards[i], approved, rest)
+		t.passVote(m, cards[i], approved, rest)
 	}
 	return true
 }

@@ -5,14 +5,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/thread"
 )
 
 func TestQuestionTimesOut(t *testing.T) {
 	for more, limit := range map[string]time.Duration{"": day, `, "timeout": "30m"`: 30 * time.Minute, `, "timeout": "3d"`: 3 * day} {
 		play(t, func(w *world) {
-			w.request(question("Ready?", "priya", "sms", more))
+			w.request(askCall("Ready?", "priya", "sms", more))
 			w.wait(limit - 1)
 			w.wantResults()
 			w.wait(1)
@@ -30,7 +29,7 @@ func TestQuestionTimesOut(t *testing.T) {
 
 func TestUnansweredQuestionToTheRequesterLapsesInSilence(t *testing.T) {
 	play(t, func(w *world) {
-		w.request(question("Which one?", "", "", ""))
+		w.request(askCall("Which one?", "", "", ""))
 		w.wait(2 * day)
 		w.wantResults("No answer")
 		w.wantSent("UROHIT", "Which one?")
@@ -50,9 +49,9 @@ func TestPhoneShowsOneQuestionAtATime(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(w *world) {
 				w.request(
-					question("First?", "priya", "sms", `, "timeout": "1h"`),
-					question("Second?", "priya", "sms", `, "timeout": "1m"`),
-					question("Third?", "priya", "sms", ""),
+					askCall("First?", "priya", "sms", `, "timeout": "1h"`),
+					askCall("Second?", "priya", "sms", `, "timeout": "1m"`),
+					askCall("Third?", "priya", "sms", ""),
 				)
 				// The second runs out in the queue, and she never hears of it.
 				w.wait(time.Minute)
@@ -68,10 +67,10 @@ func TestPhoneShowsOneQuestionAtATime(t *testing.T) {
 
 func TestLaterMessageSaysThatAQuestionIsStillOpen(t *testing.T) {
 	play(t, func(w *world) {
-		w.script = []Outcome{calls(`schedule_reminder {"message": "dentist", "in": "1h"}`, "done {}")}
+		w.script = []Outcome{respondWith(`schedule_reminder {"message": "dentist", "in": "1h"}`, "done {}")}
 		w.write("+12", "remind me")
-		w.request(question("Pay it?", "priya", "sms", ""))
-		w.script = []Outcome{calls(question("Cancel the dentist?", "", "", ""))}
+		w.request(askCall("Pay it?", "priya", "sms", ""))
+		w.script = []Outcome{respondWith(askCall("Cancel the dentist?", "", "", ""))}
 		w.wait(time.Hour)
 		w.wantSent("+12", "Pay it?", "Cancel the dentist?\n\n(Your next message still answers the earlier question for Rohit")
 	})
@@ -79,7 +78,7 @@ func TestLaterMessageSaysThatAQuestionIsStillOpen(t *testing.T) {
 
 func TestSecondTextIsNoAnswerToAQuestionNotYetShown(t *testing.T) {
 	play(t, func(w *world) {
-		w.request(question("First?", "priya", "sms", ""), question("Second?", "priya", "sms", ""))
+		w.request(askCall("First?", "priya", "sms", ""), askCall("Second?", "priya", "sms", ""))
 		w.store("+12", thread.HumanMessage{Text: "one"})
 		w.store("+12", thread.HumanMessage{Text: "and by the way"})
 		w.wait(0)
@@ -89,8 +88,8 @@ func TestSecondTextIsNoAnswerToAQuestionNotYetShown(t *testing.T) {
 
 func TestTextIsNoAnswerToAQuestionStuckInTheOutbox(t *testing.T) {
 	play(t, func(w *world) {
-		w.failing["+12"] = channels.SendError{Kind: channels.Retry, After: time.Minute}
-		w.request(question("Ready?", "priya", "sms", ""))
+		w.failing["+12"] = SendFailure{After: time.Minute}
+		w.request(askCall("Ready?", "priya", "sms", ""))
 		w.write("+12", "something private")
 		clear(w.failing)
 		w.wait(time.Minute)
@@ -102,7 +101,7 @@ func TestTextIsNoAnswerToAQuestionStuckInTheOutbox(t *testing.T) {
 func TestCodedApprovalDoesNotQueueBehindAQuestion(t *testing.T) {
 	play(t, func(w *world) {
 		w.approval.Ask = append(w.approval.Ask, ask("priya", "sms", 0))
-		w.request(question("Ready?", "priya", "sms", ""), deploy)
+		w.request(askCall("Ready?", "priya", "sms", ""), deploy)
 		w.wantSent("+12", "Ready?", "card")
 		w.write("+12", "YES "+w.card("+12").Card.Code)
 		w.write("+12", "yes")
@@ -112,7 +111,7 @@ func TestCodedApprovalDoesNotQueueBehindAQuestion(t *testing.T) {
 
 func TestGroupQuestionWaitsForThoseWhoHaveNotDeclined(t *testing.T) {
 	play(t, func(w *world) {
-		w.request(question("Who?", "ops", "sms", ""))
+		w.request(askCall("Who?", "ops", "sms", ""))
 		w.write("+12", "SKIP")
 		w.wantResults()
 		w.write("+13", "SKIP")
@@ -128,9 +127,9 @@ func TestQuietHours(t *testing.T) {
 		results []string
 	}{
 		"a message":  {`contact_human {"message": "Hi", "to": "omar"}`, morning, []string{"quiet hours hold it for Omar until"}},
-		"a question": {question("Hi", "omar", "", ""), morning, nil},
-		"low":        {question("Hi", "omar", "", `, "urgency": "low"`), morning, nil},
-		"urgent":     {question("Hi", "omar", "", `, "urgency": "high"`), 0, nil},
+		"a question": {askCall("Hi", "omar", "", ""), morning, nil},
+		"low":        {askCall("Hi", "omar", "", `, "urgency": "low"`), morning, nil},
+		"urgent":     {askCall("Hi", "omar", "", `, "urgency": "high"`), 0, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(w *world) {
@@ -147,7 +146,7 @@ func TestQuietHours(t *testing.T) {
 	}
 	t.Run("a question that they would outlast is refused", func(t *testing.T) {
 		play(t, func(w *world) {
-			w.request(question("Hi", "omar", "", `, "timeout": "1h"`))
+			w.request(askCall("Hi", "omar", "", `, "timeout": "1h"`))
 			w.wait(day)
 			w.wantResults("error: Not asked: quiet hours")
 			w.wantSent("+14")
@@ -155,14 +154,14 @@ func TestQuietHours(t *testing.T) {
 	})
 	t.Run("a reply doesn't wait", func(t *testing.T) {
 		play(t, func(w *world) {
-			w.script = []Outcome{calls(`contact_human {"message": "Hi", "to": "omar"}`)}
+			w.script = []Outcome{respondWith(`contact_human {"message": "Hi", "to": "omar"}`)}
 			w.write("+14", "can't sleep")
 			w.wantSent("+14", "Hi")
 		})
 	})
 	t.Run("a triggered run does", func(t *testing.T) {
 		play(t, func(w *world) {
-			w.script = []Outcome{calls(`done {"message": "Report"}`)}
+			w.script = []Outcome{respondWith(`done {"message": "Report"}`)}
 			run := w.open(thread.Opened{Conversation: thread.Conversation{Channel: thread.ChannelTrigger}, Home: &thread.Home{To: "omar"}})
 			w.append(run, &thread.Trigger{Requesters: []thread.Sender{{Channel: thread.ChannelTrigger, Address: "nightly"}}})
 			w.wait(morning - 1)
@@ -175,8 +174,8 @@ func TestQuietHours(t *testing.T) {
 
 func TestChannelThatIsDownGivesWayToTheNext(t *testing.T) {
 	play(t, func(w *world) {
-		w.failing["UPRIYA"] = channels.SendError{Kind: channels.Retry, After: 10 * time.Second}
-		w.request(question("Ready?", "priya", "", ""))
+		w.failing["UPRIYA"] = SendFailure{After: 10 * time.Second}
+		w.request(askCall("Ready?", "priya", "", ""))
 		w.wait(2 * time.Minute)
 		w.wantSent("priya@x")
 		w.wait(10 * time.Second)
@@ -189,8 +188,8 @@ func TestChannelThatIsDownGivesWayToTheNext(t *testing.T) {
 
 func TestLastChannelIsTriedForADay(t *testing.T) {
 	play(t, func(w *world) {
-		w.failing["+14"] = channels.SendError{Kind: channels.Retry, After: time.Hour}
-		w.request(question("Ready?", "omar", "", `, "urgency": "high", "timeout": "3d"`))
+		w.failing["+14"] = SendFailure{After: time.Hour}
+		w.request(askCall("Ready?", "omar", "", `, "urgency": "high", "timeout": "3d"`))
 		w.wait(day)
 		w.wantResults()
 		w.wait(time.Hour)
@@ -200,7 +199,7 @@ func TestLastChannelIsTriedForADay(t *testing.T) {
 
 func TestOptOutMovesAnOpenQuestionToTheNextChannel(t *testing.T) {
 	play(t, func(w *world) {
-		w.request(question("Ready?", "sam", "sms", ""))
+		w.request(askCall("Ready?", "sam", "sms", ""))
 		w.store("+13", thread.HumanMessage{Text: "STOP", Command: thread.CommandOptOut})
 		w.wait(0)
 		w.write("USAM", "ready")
@@ -212,8 +211,8 @@ func TestOptOutMovesAnOpenQuestionToTheNextChannel(t *testing.T) {
 func TestSecondPressOnOwnQuestionAnswersNoOther(t *testing.T) {
 	play(t, func(w *world) {
 		w.script = []Outcome{
-			calls(`contact_human {"message": "Build?", "wait": "confirmation"}`),
-			calls(`contact_human {"message": "Delete?", "wait": "confirmation"}`),
+			respondWith(`contact_human {"message": "Build?", "wait": "confirmation"}`),
+			respondWith(`contact_human {"message": "Delete?", "wait": "confirmation"}`),
 		}
 		w.write("UROHIT", "please")
 		first := w.sentTo("UROHIT")[0]
@@ -235,8 +234,8 @@ func TestThreadIsRunningFromTheMomentThatWordReachesIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, false)
-			w.request(question("Ready?", "priya", "sms", ""))
-			w.script = []Outcome{calls(`contact_human {"message": "Thanks", "to": "sam"}`, "done {}")}
+			w.request(askCall("Ready?", "priya", "sms", ""))
+			w.script = []Outcome{respondWith(`contact_human {"message": "Thanks", "to": "sam"}`, "done {}")}
 			word(w)
 			for i := 1; i >= 0; i = slices.IndexFunc(w.threads, func(r *record) bool { return r.wake.Equal(w.now) }) {
 				r := w.threads[i]
@@ -253,9 +252,9 @@ func TestButtonsGoEvenIfPressedBeforeTheSendHasAnOutcome(t *testing.T) {
 	for to, peer := range map[string]string{"rohit": "UROHIT", "priya": "UPRIYA"} {
 		t.Run(to, func(t *testing.T) {
 			w := newWorld(t, false)
-			w.failing[peer] = channels.SendError{Kind: channels.Unknown}
+			w.failing[peer] = SendFailure{Unknown: true}
 			w.request(`contact_human {"message": "Build?", "wait": "confirmation", "to": "` + to + `"}`)
-			prompt := w.threads[len(w.threads)-1].load().unsent()[0]
+			prompt := w.threads[len(w.threads)-1].load().outbox.unsent()[0]
 			w.store(peer, thread.HumanMessage{Text: "Yes", Press: &thread.Press{Message: prompt.seq, Action: thread.ActionChoose}})
 			w.wait(0)
 			w.wantResults("Yes")

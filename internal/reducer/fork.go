@@ -1,7 +1,6 @@
 package reducer
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -32,7 +31,7 @@ func Fork(events []thread.Event, opened *thread.Opened, now time.Time) []thread.
 func (s *State) forFork(data thread.Data, earlier []thread.Event) thread.Data {
 	// How a call went is history once it has ended. Before that, it would have the fork carry the call on.
 	ifEnded := func(id string) thread.Data {
-		if c := s.calls.get(id); c != nil && c.ended {
+		if c := s.calls.get(id); c != nil && c.phase == Ended {
 			return data
 		}
 		return nil
@@ -74,19 +73,4 @@ func (s *State) forFork(data thread.Data, earlier []thread.Event) thread.Data {
 		return data
 	}
 	return nil
-}
-
-// eventAt finds the event with a seq.
-func eventAt(events []thread.Event, seq int64) (thread.Event, bool) {
-	before := upTo(events, seq)
-	if len(before) == 0 || before[len(before)-1].Seq != seq {
-		return thread.Event{}, false
-	}
-	return before[len(before)-1], true
-}
-
-// upTo returns the events up to and including a seq.
-func upTo(events []thread.Event, seq int64) []thread.Event {
-	end, _ := slices.BinarySearchFunc(events, seq+1, func(e thread.Event, seq int64) int { return cmp.Compare(e.Seq, seq) })
-	return events[:end:end]
 }

@@ -2,44 +2,82 @@ package reducer
 
 import (
 	"slices"
+	"time"
 
 	"github.com/gateway/gateway/thread"
 )
 
-// forward is an event on its way to another thread.
+// forwards is the part that gets events to other threads.
+type forwards struct {
+	list[int64, forward]
+	// toParent is the forward that ends the call that a sub-agent works for, once there is one.
+	toParent int64
+}
+
 type forward struct {
-	*trail
 	Forward
 	done bool
+	// reached is the thread that has it.
+	reached thread.ID
 }
 
-// applyForward also marks what the forward discharges, and joins it to that thing's trail.
-func (s *State) applyForward(e thread.Event, queued *thread.ForwardQueued) {
-	f := &forward{trail: &trail{}, Forward: Forward{queued, e.Seq}}
-	switch data := queued.Event.Data.(type) {
-	case *thread.ContactRequested:
-		if r := s.reaches.get(data.Call); r != nil && data.Recipient < len(r.recipients) {
-			f.trail = r.trail
-			to := r.recipients[data.Recipient]
-			to.requests, to.outcome = append(to.requests, e.Seq), ""
-		}
-	case *thread.ContactAnswered:
-		if h := s.hosted.get(data.Contact); h != nil {
-			f.trail = h.trail
-			h.reported = append(h.reported, data.Outcome)
-		}
-	case *thread.ToolResult, *thread.Error:
-		s.marks.parent = f.trail
-	}
-	f.add(e.Seq)
-	s.forwards.put(e.Seq, f)
+// Forward appends an event to another thread. Its outcome is [ForwardFinished].
+type Forward struct {
+	*thread.ForwardQueued
+	Seq int64
 }
 
-func (s *State) applyForwarded(e thread.Event, forwarded *thread.Forwarded) {
-	if f := s.forwards.get(forwarded.Forward); f != nil {
-		f.done, s.crashes = true, nil
-		f.add(e.Seq)
+// Slot implements [Effect]. Forwards to one peer share one, so they keep their order.
+func (f Forward) Slot() string {
+	if f.To != "" {
+		return "forward:" + string(f.To)
 	}
+	return "forward:" + f.Open.Conversation.Channel + ":" + f.Open.Conversation.Peer
+}
+
+func (p *forwards) fold(s *State, e thread.Event) {
+	switch data := e.Data.(type) {
+	case *thread.ForwardQueued:
+		p.put(e.Seq, &forward{Forward: Forward{data, e.Seq}})
+		switch data.Event.Data.(type) {
+		case *thread.ToolResult, *thread.Error:
+			p.toParent = e.Seq
+		}
+	case *thread.Forwarded:
+		if f := p.get(data.Forward); f != nil {
+			s.join(f.Seq, e.Seq)
+			f.done = true
+			f.reached = data.To
+		}
+	}
+}
+
+func (*forwards) advance(*turn) {}
+
+func (p *forwards) effects(*turn) (effects []Effect) {
+	for _, f := range p.all {
+		if !f.done && !slices.ContainsFunc(effects, func(e Effect) bool { return e.Slot() == f.Slot() }) {
+			effects = append(effects, f.Forward)
+		}
+	}
+	return effects
+}
+
+func (p *forwards) activity(*State, time.Time) activity {
+	if slices.ContainsFunc(p.all, func(f *forward) bool { return !f.done }) {
+		return busy
+	}
+	return idle
+}
+
+func (p *forwards) keep(*State) []int64 {
+	seqs := []int64{p.toParent}
+	for _, f := range p.all {
+		if !f.done {
+			seqs = append(seqs, f.Seq)
+		}
+	}
+	return seqs
 }
 
 // forward sends an event to a thread that exists.
@@ -50,16 +88,6 @@ func (t *turn) forward(to thread.ID, data thread.Data) {
 // forwardTo sends an event to a conversation, whose thread may be new.
 func (t *turn) forwardTo(target thread.Opened, data thread.Data) {
 	t.record(&thread.ForwardQueued{Open: &target, Event: thread.Event{Data: data}})
-}
-
-func (t *turn) planForwards() {
-	var slots []string
-	for _, f := range t.forwards.all {
-		if !f.done && !slices.Contains(slots, f.Slot()) {
-			slots = append(slots, f.Slot())
-			t.plan.Effects = append(t.plan.Effects, f.Forward)
-		}
-	}
 }
 
 // ForwardFinished is the end of a [Forward].

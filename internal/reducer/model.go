@@ -1,12 +1,13 @@
 package reducer
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gateway/gateway/internal/reducer/texts"
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -17,33 +18,65 @@ const (
 	tidyAfter = 1500
 )
 
-// The limits that end a run, as [thread.RunEnded] names them.
-const (
-	limitSteps  = "steps"
-	limitErrors = "errors"
-	limitTokens = "tokens"
-	limitBudget = "budget"
-	limitModel  = "model"
-)
+var modelBackoff = remote.Backoff{First: 500 * time.Millisecond, Longest: time.Minute}
 
-var farewells = map[string]texts.Name{
-	limitSteps: texts.SayTooManySteps, limitErrors: texts.SayTooManyErrors, limitTokens: texts.SayTooManyTokens,
-	limitBudget: texts.SayOverBudget, limitModel: texts.SayModelDown,
+// CallModel asks the model, or first has it summarise. Its outcome is [Responded], [Summarised] or [ModelFailed].
+type CallModel struct {
+	Through    int64
+	Step       int
+	Unattended int
+	Requesters []thread.Sender
+	// Shrink says that the last request was too long for the model.
+	Shrink bool
+	// Tidy asks only for a summary, of a thread that has grown long without the model.
+	Tidy bool
 }
 
-// prepareRun does what must come before the model is asked: it prefetches for a new run, and ends one past its limits.
-func (t *turn) prepareRun() {
-	switch d := t.demand(t.now); {
-	case !d.wanted:
-	case d.newRun:
-		t.prefetch(d.requesters)
-	case t.run.errorsInARow() >= t.Agent.MaxErrors:
-		t.end(limitErrors, "", t.seen, d.requesters)
-	case len(t.run.steps) >= t.Agent.MaxSteps:
-		t.end(limitSteps, "", t.seen, d.requesters)
-	case t.Agent.MaxTokens > 0 && t.run.tokens() >= t.Agent.MaxTokens:
-		t.end(limitTokens, "", t.seen, d.requesters)
+// ModelSlot is the slot of [CallModel], the one effect that is cancelled once a plan no longer lists it.
+const ModelSlot = "model"
+
+// Slot implements [Effect].
+func (CallModel) Slot() string { return ModelSlot }
+
+func (r *run) effects(t *turn) []Effect {
+	if !t.agentMayAct() {
+		return nil
 	}
+	d := t.demand(t.now)
+	t.due(d.later)
+	if !d.wanted {
+		if t.Seq-t.summary.Through > tidyAfter {
+			return []Effect{CallModel{Through: t.Seq, Tidy: true}}
+		}
+		return nil
+	}
+	call := CallModel{Through: t.Seq, Step: 1, Unattended: d.unattended, Requesters: d.requesters}
+	if !d.newRun {
+		call.Step += len(r.steps)
+	}
+	if len(r.outages) > 0 {
+		last := r.outages[len(r.outages)-1]
+		if !t.due(last.RetryAt) {
+			return nil
+		}
+		call.Shrink = last.Overflow && r.summarised < last.seq
+	}
+	return []Effect{call}
+}
+
+// Rewind returns a thread as the model would be shown it after the event at a seq, and on whose behalf.
+// For a response, that is what the response answered. It reports whether there is such an event.
+func Rewind(id thread.ID, events []thread.Event, seq int64, now time.Time) (*State, CallModel, bool) {
+	e, ok := eventAt(events, seq)
+	if response, answered := e.Data.(*thread.ModelResponse); answered {
+		return Fold(id, upTo(events, response.Through)), CallModel{Requesters: response.Requesters}, true
+	}
+	s := Fold(id, upTo(events, seq))
+	call := CallModel{Requesters: s.demand(now).requesters}
+	if last := s.run.last(); last != nil && len(call.Requesters) == 0 {
+		call.Requesters = last.requesters
+	}
+	return s, call, ok
 }
 
 func (t *turn) prefetch(requesters []thread.Sender) {
@@ -63,55 +96,6 @@ func (t *turn) prefetch(requesters []thread.Sender) {
 	}
 }
 
-// callID names a call after the event that holds it, which makes it unique in the thread.
-func callID(seq int64, index int) string {
-	return "c" + strconv.FormatInt(seq, 10) + "_" + strconv.Itoa(index+1)
-}
-
-// end ends the run at a limit, and tells whoever is waiting for it.
-func (t *turn) end(limit, detail string, through int64, requesters []thread.Sender) {
-	t.record(&thread.RunEnded{Limit: limit, Detail: detail, Through: through})
-	farewell := t.Texts.Get(farewells[limit])
-	if parent := t.Opened.Parent; parent != nil {
-		// The parent is told that this failed, so nothing may be approved and run afterwards.
-		for _, c := range t.calls.all {
-			if c.withdrawable() {
-				t.withdraw(c, t.Texts.Get(texts.ResultStopped))
-			}
-		}
-		t.forward(parent.Thread, &thread.Error{Call: parent.Call, Tool: parent.Tool, Message: farewell})
-		return
-	}
-	t.say(farewell, requesters)
-}
-
-func (t *turn) planModel() {
-	if t.paused != nil {
-		return
-	}
-	d := t.demand(t.now)
-	t.due(d.later)
-	if !d.wanted {
-		if t.Seq-t.summary.Through > tidyAfter {
-			t.plan.Effects = append(t.plan.Effects, CallModel{Through: t.Seq, Tidy: true})
-		}
-		return
-	}
-	call := CallModel{Through: t.Seq, Step: 1, Unattended: d.unattended, Requesters: d.requesters}
-	if !d.newRun {
-		call.Step += len(t.run.steps)
-	}
-	if n := len(t.run.outages); n > 0 {
-		last := t.run.outages[n-1]
-		deferred := last.Data.(*thread.ModelDeferred)
-		if !t.due(deferred.RetryAt) {
-			return
-		}
-		call.Shrink = deferred.Overflow && t.run.summarised < last.Seq
-	}
-	t.plan.Effects = append(t.plan.Effects, call)
-}
-
 // Responded is the model's answer to a [CallModel].
 type Responded struct {
 	To       CallModel
@@ -121,13 +105,17 @@ type Responded struct {
 func (o Responded) apply(t *turn) {
 	// A copy, since the outcome is applied again if these events can't be stored.
 	r := *o.Response
-	r.Agent, r.Through, r.Step, r.Unattended, r.Requesters = t.Name, o.To.Through, o.To.Step, o.To.Unattended, o.To.Requesters
+	r.Agent = t.Name
+	r.Through = o.To.Through
+	r.Step = o.To.Step
+	r.Unattended = o.To.Unattended
+	r.Requesters = o.To.Requesters
 	r.Intents = slices.Clone(r.Intents)
 	for i := range r.Intents {
 		r.Intents[i].ID = callID(t.Seq+1, i)
 	}
-	overtaken := slices.ContainsFunc(t.inbox, func(m *inbound) bool { return m.seq > r.Through && !m.NotBefore.After(t.now) })
-	r.SetAside = t.paused != nil || t.dismissed > r.Through || overtaken && len(t.run.setAside) < maxSetAside
+	overtaken := slices.ContainsFunc(t.inbox.messages, func(m *inbound) bool { return m.seq > r.Through && !m.NotBefore.After(t.now) })
+	r.SetAside = !t.speaker.wantsAnswerTo(r.Through) || overtaken && len(t.run.setAside) < maxSetAside
 	t.record(&r)
 
 	switch text := strings.TrimSpace(r.Text); {
@@ -148,12 +136,10 @@ func (t *turn) finish(text string, requesters []thread.Sender) {
 	parent := t.Opened.Parent
 	switch {
 	case parent == nil:
-		t.say(text, requesters)
-	case !slices.ContainsFunc(t.calls.all, func(c *call) bool { return !c.ended && (c.reach != nil || c.child != "") }):
-		if text == "" {
-			text = t.Texts.Get(texts.ResultDone)
-		}
-		t.forward(parent.Thread, &thread.ToolResult{Call: parent.Call, Tool: parent.Tool, Result: text})
+		t.tellHome(text, requesters)
+	case !slices.ContainsFunc(t.calls.all, (*call).outlastsRun):
+		result := cmp.Or(text, t.Texts.Get(texts.ResultDone))
+		t.forward(parent.Thread, &thread.ToolResult{Call: parent.Call, Tool: parent.Tool, Result: result})
 	}
 }
 
@@ -177,25 +163,62 @@ type ModelFailed struct {
 }
 
 func (o ModelFailed) apply(t *turn) {
-	if t.paused != nil || t.dismissed > o.To.Through {
+	if !t.speaker.wantsAnswerTo(o.To.Through) {
 		return
 	}
-	since, overflows := t.now, 0
-	for _, e := range t.run.outages {
-		since = earliest(since, e.At)
-		if e.Data.(*thread.ModelDeferred).Overflow {
+	since := t.now
+	overflows := 0
+	for _, earlier := range t.run.outages {
+		since = earliest(since, earlier.at)
+		if earlier.Overflow {
 			overflows++
 		}
 	}
-	retryAt := t.now.Add(max(o.After, backoff(len(t.run.outages), time.Minute)))
+	retryAt := t.now.Add(max(o.After, modelBackoff.After(len(t.run.outages))))
 	switch {
 	case o.Trouble == OverBudget:
-		t.end(limitBudget, o.Reason, o.To.Through, o.To.Requesters)
+		t.endRun(thread.RunEnded{Limit: thread.LimitBudget, Detail: o.Reason, Through: o.To.Through}, o.To.Requesters)
 	case o.Trouble == Overflow && overflows < maxOverflows:
 		t.record(&thread.ModelDeferred{Reason: o.Reason, RetryAt: t.now, Overflow: true})
 	case o.Trouble == Outage && retryAt.Sub(since) <= time.Duration(t.Limits.ModelOutage):
 		t.record(&thread.ModelDeferred{Reason: o.Reason, RetryAt: retryAt})
 	default:
-		t.end(limitModel, o.Reason, o.To.Through, o.To.Requesters)
+		t.endRun(thread.RunEnded{Limit: thread.LimitModel, Detail: o.Reason, Through: o.To.Through}, o.To.Requesters)
 	}
+}
+
+// ModelOutage returns the seq of the model's last failure, if it is yet to be asked again, and otherwise zero.
+// A request that was merely too long doesn't count, since a summary cures that.
+func (s *State) ModelOutage() int64 {
+	for _, o := range slices.Backward(s.run.outages) {
+		if !o.Overflow && o.seq > s.speaker.dismissed() {
+			return o.seq
+		}
+	}
+	return 0
+}
+
+var farewells = map[string]texts.Name{
+	thread.LimitSteps:  texts.SayTooManySteps,
+	thread.LimitErrors: texts.SayTooManyErrors,
+	thread.LimitTokens: texts.SayTooManyTokens,
+	thread.LimitBudget: texts.SayOverBudget,
+	thread.LimitModel:  texts.SayModelDown,
+}
+
+// endRun ends the run at a limit, and tells whoever is waiting for it.
+func (t *turn) endRun(ended thread.RunEnded, requesters []thread.Sender) {
+	t.record(&ended)
+	farewell := t.Texts.Get(farewells[ended.Limit])
+	if t.Opened.Parent == nil {
+		t.tellHome(farewell, requesters)
+		return
+	}
+	// The parent is told that this failed, so nothing may be approved and run afterwards.
+	for _, c := range t.calls.all {
+		if c.withdrawable() {
+			t.withdraw(c, t.Texts.Get(texts.ResultStopped))
+		}
+	}
+	t.failParent(farewell)
 }

@@ -1,12 +1,8 @@
 package reducer
 
 import (
-	"crypto/sha256"
-	"encoding/json"
-	"strconv"
 	"time"
 
-	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -20,7 +16,7 @@ type Plan struct {
 	Wake time.Time
 }
 
-// Effect is work that reaches outside the thread.
+// Effect is work that reaches outside the thread: a [CallModel], [RunTool], [Send] or [Forward].
 type Effect interface {
 	// Slot names the place that the effect runs in. A slot holds one effect at a time.
 	Slot() string
@@ -28,60 +24,6 @@ type Effect interface {
 
 // Outcome is what came of an effect.
 type Outcome interface{ apply(*turn) }
-
-// CallModel asks the model, or first has it summarise. Its outcome is [Responded], [Summarised] or [ModelFailed].
-type CallModel struct {
-	Through    int64
-	Step       int
-	Unattended int
-	Requesters []thread.Sender
-	// Shrink says that the last request was too long for the model.
-	Shrink bool
-	// Tidy asks only for a summary, of a thread that has grown long without the model.
-	Tidy bool
-}
-
-// ModelSlot is the slot of [CallModel], the one effect that is cancelled once a plan no longer lists it.
-const ModelSlot = "model"
-
-// Slot implements [Effect].
-func (CallModel) Slot() string { return ModelSlot }
-
-// RunTool runs a tool whose start is recorded. Its outcome is [ToolFinished].
-type RunTool struct {
-	Call, Tool string
-	Arguments  json.RawMessage
-	Requesters []thread.Sender
-}
-
-// Slot implements [Effect].
-func (r RunTool) Slot() string { return "tool:" + r.Call }
-
-// Send makes one attempt at the head of the outbox. Its outcome is [SendFinished].
-type Send struct {
-	channels.Outbound
-	// Messages are the queued messages that it stands for.
-	Messages []int64
-	// Check says that an earlier attempt may have got through.
-	Check bool
-}
-
-// Slot implements [Effect]. There is one, so sends keep their order.
-func (Send) Slot() string { return "send" }
-
-// Forward appends an event to another thread. Its outcome is [ForwardFinished].
-type Forward struct {
-	*thread.ForwardQueued
-	Seq int64
-}
-
-// Slot implements [Effect]. Forwards to one peer share one, so they keep their order.
-func (f Forward) Slot() string {
-	if f.To != "" {
-		return "forward:" + string(f.To)
-	}
-	return "forward:" + f.Open.Conversation.Channel + ":" + f.Open.Conversation.Peer
-}
 
 // maxPasses is far more than the longest chain of decisions that one moment can bring.
 const maxPasses = 1000
@@ -93,6 +35,9 @@ type turn struct {
 	now  time.Time
 	plan Plan
 
+	// heldBack says that no effect may start.
+	heldBack bool
+	// saidWaiting is the last notice that a call waits for approval, so that the calls of one response share it.
 	saidWaiting string
 }
 
@@ -101,36 +46,32 @@ type turn struct {
 func Next(s *State, p *Policy, now time.Time, outcomes ...Outcome) Plan {
 	t := &turn{State: s, Policy: p, now: now}
 	// First, so that a response is judged only against the messages that were meant for the model.
-	t.routeMessages()
+	t.inbox.advance(t)
 	for _, outcome := range outcomes {
 		outcome.apply(t)
 	}
-	held := t.heldBack()
-	for pass, before := 0, int64(-1); before != s.Seq; pass++ {
-		if pass == maxPasses {
-			panic("the reducer doesn't settle") // which pauses this thread, where looping on would take the replica's memory
+	t.heldBack = t.mustHoldBack()
+	t.settle()
+	for _, p := range s.parts() {
+		if a, ok := p.(actor); ok && !t.heldBack {
+			t.plan.Effects = append(t.plan.Effects, a.effects(t)...)
 		}
-		before = s.Seq
-		t.withdrawStopped()
-		t.routeMessages()
-		t.countVotes()
-		t.advanceReaches()
-		t.host()
-		t.runErrands()
-		t.failUnsendable()
-		t.fireReminders()
-		if !held && s.paused == nil {
-			t.startTools()
-			t.prepareRun()
-		}
-	}
-	if !held {
-		t.planModel()
-		t.planTools()
-		t.planSend()
-		t.planForwards()
 	}
 	return t.plan
+}
+
+// settle advances the parts until none has anything to record.
+func (t *turn) settle() {
+	for range maxPasses {
+		before := t.Seq
+		for _, p := range t.parts() {
+			p.advance(t)
+		}
+		if t.Seq == before {
+			return
+		}
+	}
+	panic("the reducer doesn't settle") // which pauses this thread, where looping on would take the replica's memory
 }
 
 // record adds an event to the plan and to the state, and returns its seq.
@@ -150,43 +91,5 @@ func (t *turn) due(at time.Time) bool {
 	return true
 }
 
-const (
-	crashesBeforeBackoff = 3
-	crashesBeforePause   = 6
-)
-
-// heldBack reports whether no effect may start. A thread whose workers keep dying may be what kills them,
-// so it is slowed down, and then paused.
-func (t *turn) heldBack() bool {
-	n := len(t.crashes)
-	switch {
-	case t.Draining:
-		t.plan.Wake = t.now
-		return true
-	case t.foreign:
-		t.pause("the thread holds an event that this version can't read")
-		return true
-	case n >= crashesBeforePause:
-		t.pause(strconv.Itoa(n) + " workers in a row stopped before they made progress")
-		return true
-	}
-	return n >= crashesBeforeBackoff && !t.due(t.crashes[n-1].At.Add(crashBackoff(t.ID, n)))
-}
-
-// crashBackoff doubles from between one and five seconds. It differs by thread, or all that shared a process with
-// the culprit would start again with it, die with it each time, and be paused with it.
-func crashBackoff(id thread.ID, crashes int) time.Duration {
-	chance := sha256.Sum256(append([]byte(id), byte(crashes)))[0]
-	return (time.Second + time.Duration(chance)*16*time.Millisecond) << (crashes - crashesBeforeBackoff)
-}
-
-func (t *turn) pause(reason string) {
-	if t.paused == nil {
-		t.record(&thread.Paused{By: "gateway", Reason: reason})
-	}
-}
-
-// backoff doubles from half a second up to a ceiling.
-func backoff(attempts int, ceiling time.Duration) time.Duration {
-	return min(500*time.Millisecond<<min(attempts, 20), ceiling)
-}
+// agentMayAct reports whether a run or a tool may start now.
+func (t *turn) agentMayAct() bool { return !t.heldBack && t.Speaker() == Agent }

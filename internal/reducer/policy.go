@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/reducer/intent"
@@ -29,10 +28,15 @@ type Policy struct {
 	Draining bool
 }
 
-// Channel is the part of an adapter that does no I/O.
-type Channel interface {
-	Traits() channels.Traits
-	Split(thread.Message) ([]thread.Message, error)
+// Channel is what the reducer knows of an adapter: the traits that channels.Traits describes, and how it cuts a message.
+type Channel struct {
+	Buttons, Topics, Batch, Rooms bool
+	Split                         func(thread.Message) ([]thread.Message, error)
+}
+
+func (p *Policy) hasChannel(name string) bool {
+	_, ok := p.Channels[name]
+	return ok
 }
 
 // Kind says who carries a call out.
@@ -72,7 +76,7 @@ func (p *Policy) Offer(s *State, requesters []thread.Sender) []Tool {
 			// A sub-agent's thread ends with its answer, and nobody would hear of a later reminder.
 			return tool.Name == intent.ScheduleReminder && s.Opened.Parent != nil
 		case Personal:
-			return s.Confidant(requesters) == ""
+			return s.SoleReader(requesters) == ""
 		case SubAgent:
 			if s.depth() >= p.Limits.AgentDepth {
 				return true
@@ -87,9 +91,9 @@ func (p *Policy) MayContact(requesters []thread.Sender) bool {
 	return slices.Contains(p.Agent.Contacts, people.Anyone) || p.People.Serves(p.Agent.ContactsFor, requesters)
 }
 
-// Confidant returns the key of the one human who can read the thread, or "" if there may be others.
-func (s *State) Confidant(requesters []thread.Sender) string {
-	if !s.private() || len(requesters) != 1 || s.latest == nil {
+// SoleReader returns the key of the one human who can read the thread, or "" if there may be others.
+func (s *State) SoleReader(requesters []thread.Sender) string {
+	if !s.private() || len(requesters) != 1 || s.inbox.latest == nil {
 		return ""
 	}
 	if who := requesters[0]; !who.Unverified && !people.IsOperator(who) {
@@ -99,7 +103,7 @@ func (s *State) Confidant(requesters []thread.Sender) string {
 }
 
 // private reports whether only its peer reads the conversation. A mail chain ceases to be so once others are copied.
-func (s *State) private() bool { return s.Opened.Private && (s.latest == nil || !s.latest.Shared) }
+func (s *State) private() bool { return s.Opened.Private && !s.Latest().Shared }
 
 func (s *State) depth() int {
 	if s.Opened.Parent == nil {
@@ -115,10 +119,5 @@ func find(tools []Tool, name string) (Tool, bool) {
 	return Tool{}, false
 }
 
-// traits are those of the thread's own channel.
-func (t *turn) traits() channels.Traits {
-	if channel := t.Channels[t.Opened.Conversation.Channel]; channel != nil {
-		return channel.Traits()
-	}
-	return channels.Traits{}
-}
+// channel is the thread's own. It is the zero value where there is no adapter.
+func (t *turn) channel() Channel { return t.Channels[t.Opened.Conversation.Channel] }

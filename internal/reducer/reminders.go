@@ -23,28 +23,83 @@ const (
 	unattendedPause = time.Hour
 )
 
+// reminders is the part that wakes the model at the times that it asked for.
+type reminders struct{ list[string, reminder] }
+
 // reminder is open while it has a due time.
 type reminder struct {
 	thread.ReminderSet
-	set, fired int64
+	set, lastFired int64
 }
 
 func (r *reminder) open() bool { return !r.Due.IsZero() }
 
-func (s *State) applyDue(e thread.Event, due *thread.ReminderDue) {
-	if r := s.reminders.get(due.Call); r != nil {
-		r.Due, r.fired = due.Next, e.Seq
+func (p *reminders) fold(s *State, e thread.Event) {
+	switch data := e.Data.(type) {
+	case *thread.ReminderSet:
+		p.put(data.Call, &reminder{ReminderSet: *data, set: e.Seq})
+	case *thread.ReminderCancelled:
+		if r := p.get(data.Call); r != nil {
+			r.Due = time.Time{}
+		}
+	case *thread.ReminderDue:
+		if r := p.get(data.Call); r != nil {
+			r.Due = data.Next
+			r.lastFired = e.Seq
+		}
+		// A repeating reminder is a standing order, unless it is a stranger's.
+		timer := data.Next.IsZero() || slices.ContainsFunc(data.Requesters, people.IsStranger)
+		s.run.wake(wake{seq: e.Seq, fresh: true, timer: timer, requesters: data.Requesters})
 	}
-	// A repeating reminder is a standing order, unless it is a stranger's.
-	timer := due.Next.IsZero() || slices.ContainsFunc(due.Requesters, people.IsStranger)
-	s.wakes = append(s.wakes, wake{trail: newTrail(e.Seq), seq: e.Seq, fresh: true, timer: timer, requesters: due.Requesters})
+}
+
+// advance counts a repeating reminder's next tick from now, so that ticks missed in an outage collapse into one.
+func (p *reminders) advance(t *turn) {
+	for _, r := range p.all {
+		if !r.open() || t.Speaker() != Agent || !t.due(r.Due) {
+			continue
+		}
+		due := &thread.ReminderDue{Call: r.Call, Message: r.Message, Timezone: r.Timezone, Requesters: r.Requesters}
+		last := t.run.last()
+		unheeded := last != nil && last.unattended >= maxUnattended-1 && slices.ContainsFunc(r.Requesters, people.IsStranger)
+		if r.Cron != "" && !unheeded {
+			due.Next, _ = nextTick(r.Cron, r.Timezone, t.now) // it parsed when it was set
+		}
+		t.record(due)
+	}
+}
+
+func (p *reminders) activity(*State, time.Time) activity {
+	if slices.ContainsFunc(p.all, (*reminder).open) {
+		return dormant
+	}
+	return idle
+}
+
+func (p *reminders) keep(*State) (seqs []int64) {
+	for _, r := range p.all {
+		if r.open() {
+			seqs = append(seqs, r.set, r.lastFired)
+		}
+	}
+	return seqs
+}
+
+// Reminders lists those that are still to fire, each with the time at which it next does.
+func (s *State) Reminders() (open []thread.ReminderSet) {
+	for _, r := range s.reminders.all {
+		if r.open() {
+			open = append(open, r.ReminderSet)
+		}
+	}
+	return open
 }
 
 // mayWake says why a call may not have the thread woken at a time.
 func (t *turn) mayWake(c *call, at time.Time) error {
 	switch {
-	case c.unattended < maxUnattended:
-	case slices.ContainsFunc(c.requesters, people.IsStranger):
+	case c.step.unattended < maxUnattended:
+	case slices.ContainsFunc(c.step.requesters, people.IsStranger):
 		return errors.New(t.Texts.Get(texts.ErrorNoMoreTimers))
 	case at.Sub(t.now) < unattendedPause:
 		return errors.New(t.Texts.Get(texts.ErrorSlowDown))
@@ -53,21 +108,15 @@ func (t *turn) mayWake(c *call, at time.Time) error {
 }
 
 func (t *turn) scheduleReminder(c *call, a intent.Reminder) error {
-	zoneName := cmp.Or(a.Timezone, zoneOf(c.requesters), "UTC")
+	zoneName := cmp.Or(a.Timezone, zoneOf(c.step.requesters), "UTC")
 	zone, err := time.LoadLocation(zoneName)
 	if err != nil {
 		return fmt.Errorf("timezone %q is not an IANA name such as Europe/Paris", display.Clip(zoneName, 60))
 	}
-	open := 0
-	for _, r := range t.reminders.all {
-		if r.open() {
-			open++
-		}
-	}
 	var due time.Time
 	switch {
-	case open >= maxReminders:
-		err = fmt.Errorf("%d reminders are open already; cancel one first", open)
+	case len(t.Reminders()) >= maxReminders:
+		err = fmt.Errorf("%d reminders are open already; cancel one first", maxReminders)
 	case a.Cron == "":
 		due, err = schedule.Due(t.now, a.In, a.At, zone)
 	case a.In != "" || a.At != "":
@@ -75,11 +124,11 @@ func (t *turn) scheduleReminder(c *call, a intent.Reminder) error {
 	default:
 		due, err = nextTick(a.Cron, zoneName, t.now)
 	}
-	if err = cmp.Or(err, t.mayWake(c, due)); err != nil {
+	if err := cmp.Or(err, t.mayWake(c, due)); err != nil {
 		return err
 	}
 	t.record(&thread.ReminderSet{
-		Call: c.ID, Message: a.Message, Due: due.UTC(), Cron: a.Cron, Timezone: zoneName, Requesters: c.requesters,
+		Call: c.ID, Message: a.Message, Due: due.UTC(), Cron: a.Cron, Timezone: zoneName, Requesters: c.step.requesters,
 	})
 	t.resolve(c, t.Texts.Get(texts.ResultReminder, "id", c.ID, "due", localTime(due, zone)))
 	return nil
@@ -91,22 +140,6 @@ func nextTick(cron, zone string, after time.Time) (time.Time, error) {
 		return time.Time{}, err
 	}
 	return ticks.Next(after).UTC(), nil
-}
-
-// fireReminders counts a repeating reminder's next tick from now, so that ticks missed in an outage collapse into one.
-func (t *turn) fireReminders() {
-	for _, r := range t.reminders.all {
-		if !r.open() || t.paused != nil || !t.due(r.Due) {
-			continue
-		}
-		due := &thread.ReminderDue{Call: r.Call, Message: r.Message, Timezone: r.Timezone, Requesters: r.Requesters}
-		last := t.run.last()
-		unheeded := last != nil && last.unattended >= maxUnattended-1 && slices.ContainsFunc(r.Requesters, people.IsStranger)
-		if r.Cron != "" && !unheeded {
-			due.Next, _ = nextTick(r.Cron, r.Timezone, t.now) // it parsed when it was set
-		}
-		t.record(due)
-	}
 }
 
 // zoneOf returns the time zone of the first requester who has one.

@@ -2,170 +2,193 @@ package reducer
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gateway/gateway/thread"
 )
 
-// run is the latest stretch of work, from a wake-up until the agent is done or waits.
+// run is the part that follows the model's latest stretch of work, from a wake-up until it is done or waits.
 type run struct {
 	steps []*step
 	over  bool // the gateway or a person ended it
+	wakes []wake
+	leadUp
 
-	// These lead up to the next step.
+	// The model has answered everything up to seen, in the event at seenBy.
+	seen, seenBy int64
+	endedAt      int64 // the last run_ended
+}
+
+// leadUp is what has happened on the way to the next step.
+type leadUp struct {
 	prefetch   *step
 	setAside   []int64
-	outages    []thread.Event
+	outages    []outage
 	summarised int64
+}
+
+type outage struct {
+	thread.ModelDeferred
+	seq int64
+	at  time.Time
 }
 
 // step is one response, or one prefetch, with all that came of its calls.
 type step struct {
-	*trail
+	seq        int64
 	calls      []*call
 	requesters []thread.Sender
 	tokens     int
 	unattended int  // see [thread.ModelResponse]
 	done       bool // the model ended its turn
-	waited     bool // one of its calls waited for a person
 	erred      bool
 	achieved   bool // one of its tools gave a result
 }
 
+// rests reports whether the model has nothing more to do about the step: it is done, or has waited for a person.
+func (st *step) rests() bool { return st.done || slices.ContainsFunc(st.calls, (*call).askedPerson) }
+
 // wake is news for the model, other than a human message.
 type wake struct {
-	*trail
 	seq        int64
 	requesters []thread.Sender
 	// fresh news comes from a person or a timer. It can start a run; the rest only carry one on.
 	fresh bool
 	// timer marks fresh news that the agent arranged for itself, and could arrange again without end.
 	timer bool
-	// routine is the step of an ordinary result, which is no reason to wake a model that is done or waiting.
+	// routine is the step of an ordinary result, which is no reason to wake a model that rests.
 	routine *step
 }
 
-func (w wake) urgent() bool { return w.routine == nil || !w.routine.done && !w.routine.waited }
+func (r *run) wake(w wake) { r.wakes = append(r.wakes, w) }
 
-func (s *State) newStep(e thread.Event, intents []thread.Intent, requesters []thread.Sender) *step {
-	st := &step{trail: newTrail(e.Seq), requesters: requesters}
+func (r *run) fold(s *State, e thread.Event) {
+	switch data := e.Data.(type) {
+	case *thread.Trigger:
+		r.wake(wake{seq: e.Seq, fresh: true, requesters: data.Requesters})
+	case *thread.Prefetched:
+		r.prefetch = s.newStep(e.Seq, data.Intents, data.Requesters)
+	case *thread.ModelResponse:
+		r.foldResponse(s, e.Seq, data)
+	case *thread.ModelDeferred:
+		r.outages = append(r.outages, outage{ModelDeferred: *data, seq: e.Seq, at: e.At})
+	case *thread.Summary:
+		r.summarised = e.Seq
+	case *thread.RunEnded:
+		r.endedAt = e.Seq
+		r.end()
+		r.wakes = slices.DeleteFunc(r.wakes, func(w wake) bool { return !w.fresh })
+		r.see(s, data.Through, e.Seq)
+	}
+	if s.speaker.stops(e) {
+		r.end()
+		r.wakes = nil
+	}
+}
+
+func (r *run) foldResponse(s *State, seq int64, response *thread.ModelResponse) {
+	if response.SetAside {
+		r.outages = nil
+		r.setAside = append(r.setAside, seq)
+		return
+	}
+	intents := response.Intents
+	if response.CutOff {
+		intents = nil
+	}
+	st := s.newStep(seq, intents, response.Requesters)
+	st.tokens = response.Usage.Tokens()
+	st.unattended = response.Unattended
+	if response.CutOff || len(intents) == 0 && strings.TrimSpace(response.Text) == "" {
+		st.erred = true
+		r.wake(wake{seq: seq, requesters: response.Requesters})
+	} else {
+		st.done = len(intents) == 0
+	}
+	if response.Step <= 1 {
+		if last := r.last(); last != nil && (last.done || r.over) {
+			s.inbox.awaitingReply = time.Time{} // the run before ended without one
+		}
+		r.steps = nil
+		r.over = false
+	}
+	r.steps = append(r.steps, st)
+	r.leadUp = leadUp{}
+	r.see(s, response.Through, seq)
+}
+
+func (s *State) newStep(seq int64, intents []thread.Intent, requesters []thread.Sender) *step {
+	st := &step{seq: seq, requesters: requesters}
 	for _, in := range intents {
-		c := &call{step: st, Intent: in}
+		c := &call{Intent: in, step: st}
 		st.calls = append(st.calls, c)
 		s.calls.put(in.ID, c)
 	}
 	return st
 }
 
-func (s *State) applyResponse(e thread.Event, r *thread.ModelResponse) {
-	s.crashes, s.run.outages = nil, nil
-	if r.SetAside {
-		s.run.setAside = append(s.run.setAside, e.Seq)
+// callID names a call after the event that holds it, which makes it unique in the thread.
+func callID(seq int64, index int) string {
+	return "c" + strconv.FormatInt(seq, 10) + "_" + strconv.Itoa(index+1)
+}
+
+func (r *run) end() {
+	r.over = true
+	r.leadUp = leadUp{}
+}
+
+// see drops the news up to through, which has had its answer in the event at by.
+func (r *run) see(s *State, through, by int64) {
+	if through >= r.seen {
+		r.seen = through
+		r.seenBy = by
+	}
+	s.inbox.drop(s, through)
+	r.wakes = slices.DeleteFunc(r.wakes, func(w wake) bool { return w.seq <= through })
+}
+
+// advance does what must come before the model is asked: it prefetches for a new run, and ends one past its limits.
+func (r *run) advance(t *turn) {
+	if !t.agentMayAct() {
 		return
 	}
-	intents := r.Intents
-	if r.CutOff {
-		intents = nil
-	}
-	st := s.newStep(e, intents, r.Requesters)
-	st.tokens, st.unattended, st.done = r.Usage.Tokens(), r.Unattended, len(intents) == 0
-	if r.CutOff || len(intents) == 0 && strings.TrimSpace(r.Text) == "" {
-		st.done, st.erred = false, true
-		s.wakes = append(s.wakes, wake{trail: st.trail, seq: e.Seq, requesters: r.Requesters})
-	}
-	earlier := s.run.steps
-	if r.Step <= 1 {
-		earlier = nil
-	}
-	s.run = run{steps: append(earlier, st), over: r.Step > 1 && s.run.over}
-	s.see(r.Through, st.trail)
-}
-
-func (s *State) applyEnded(e thread.Event, ended *thread.RunEnded) {
-	s.marks.ended = newTrail(e.Seq)
-	s.endRun()
-	s.wakes = slices.DeleteFunc(s.wakes, func(w wake) bool { return !w.fresh })
-	s.see(ended.Through, s.marks.ended)
-}
-
-func (s *State) endRun() { s.run = run{steps: s.run.steps, over: true} }
-
-// see drops the news up to through, which has had its answer.
-func (s *State) see(through int64, by *trail) {
-	if through >= s.seen {
-		s.seen, s.marks.seen = through, by
-	}
-	s.inbox = slices.DeleteFunc(s.inbox, func(m *inbound) bool { return m.seq <= through })
-	s.wakes = slices.DeleteFunc(s.wakes, func(w wake) bool { return w.seq <= through })
-}
-
-// dismiss lets earlier messages rest. They stay in the inbox, since one of them may be a vote that still needs routing.
-func (s *State) dismiss(seq int64) {
-	s.dismissed = seq
-	for _, m := range s.inbox {
-		m.dismissed = true
+	switch d := t.demand(t.now); {
+	case !d.wanted:
+	case d.newRun:
+		t.prefetch(d.requesters)
+	case r.errorsInARow() >= t.Agent.MaxErrors:
+		t.endRun(thread.RunEnded{Limit: thread.LimitErrors, Through: r.seen}, d.requesters)
+	case len(r.steps) >= t.Agent.MaxSteps:
+		t.endRun(thread.RunEnded{Limit: thread.LimitSteps, Through: r.seen}, d.requesters)
+	case t.Agent.MaxTokens > 0 && r.tokens() >= t.Agent.MaxTokens:
+		t.endRun(thread.RunEnded{Limit: thread.LimitTokens, Through: r.seen}, d.requesters)
 	}
 }
 
-func (s *State) stop(by *trail, seq int64) {
-	s.marks.stop, s.wakes = by, nil
-	s.dismiss(seq)
-	s.endRun()
-	for _, c := range s.calls.all {
-		if !c.ended && !c.stopped {
-			c.stopped = true
-			c.add(seq)
-			c.stoppedBy = by
-		}
+func (*run) activity(s *State, now time.Time) activity {
+	if d := s.demand(now); d.wanted || !d.later.IsZero() {
+		return busy
 	}
+	return idle
 }
 
-// demand is what the model is wanted for.
-type demand struct {
-	wanted     bool
-	newRun     bool
-	unattended int
-	requesters []thread.Sender
-	later      time.Time // when a delayed message is due
-}
-
-// demand says whether the model should be asked now, and on whose behalf.
-func (s *State) demand(now time.Time) demand {
-	var d demand
-	var fresh, message, attended bool
-	for _, m := range s.inbox {
-		if m.dismissed {
-			continue
-		}
-		// The model sees a delayed message whenever it runs, so its sender is a requester either way.
-		d.requesters = union(d.requesters, m.From)
-		if m.NotBefore.After(now) {
-			d.later = earliest(d.later, m.NotBefore)
-		} else {
-			message = true
-		}
+func (r *run) keep(*State) []int64 {
+	seqs := append([]int64{r.seenBy, r.endedAt}, r.setAside...)
+	for _, w := range r.wakes {
+		seqs = append(seqs, w.seq)
 	}
-	for _, w := range s.wakes {
-		if w.urgent() {
-			d.wanted, fresh, attended = true, fresh || w.fresh, attended || w.fresh && !w.timer
-			d.requesters = union(d.requesters, w.requesters...)
-		}
+	for _, st := range r.steps {
+		seqs = append(seqs, st.seq)
 	}
-	// A sub-agent can take days, so it holds up the run, but not the answer to a message.
-	d.wanted = !s.awaitsTool() && (message || d.wanted && (fresh || !s.awaitsChild()))
-
-	last := s.run.last()
-	d.newRun = last == nil || s.run.over || (last.done || last.waited) && (fresh || message)
-	if !d.newRun {
-		d.requesters = union(d.requesters, last.requesters...)
+	for _, o := range r.outages {
+		seqs = append(seqs, o.seq)
 	}
-	if last != nil && !message && !attended {
-		if d.unattended = last.unattended; d.newRun {
-			d.unattended++
-		}
+	if r.prefetch != nil {
+		seqs = append(seqs, r.prefetch.seq)
 	}
-	return d
+	return seqs
 }
 
 func (r *run) last() *step {
@@ -173,18 +196,6 @@ func (r *run) last() *step {
 		return nil
 	}
 	return r.steps[len(r.steps)-1]
-}
-
-// awaitsTool reports whether a tool that needed no approval has yet to finish.
-func (s *State) awaitsTool() bool {
-	return slices.ContainsFunc(s.calls.all, func(c *call) bool {
-		return !c.ended && !c.stopped && c.reach == nil && c.child == ""
-	})
-}
-
-func (s *State) awaitsChild() bool {
-	last := s.run.last()
-	return last != nil && slices.ContainsFunc(last.calls, func(c *call) bool { return !c.ended && c.child != "" })
 }
 
 // errorsInARow counts the latest steps that brought nothing but errors.
@@ -203,26 +214,4 @@ func (r *run) tokens() (n int) {
 		n += st.tokens
 	}
 	return n
-}
-
-// union adds the senders that the list lacks.
-func union(list []thread.Sender, more ...thread.Sender) []thread.Sender {
-	for _, s := range more {
-		if !includes(list, s) {
-			list = append(list, s)
-		}
-	}
-	return list
-}
-
-func includes(list []thread.Sender, s thread.Sender) bool {
-	return slices.ContainsFunc(list, func(other thread.Sender) bool { return other.Key() == s.Key() })
-}
-
-// earliest treats the zero time as never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

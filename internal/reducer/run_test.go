@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -25,8 +24,8 @@ func TestModelOutageIsRetriedUntilItsLimit(t *testing.T) {
 
 func TestAgentThatKeepsWakingItselfIsSlowedDown(t *testing.T) {
 	for name, again := range map[string]Outcome{
-		"reminders": calls(`schedule_reminder {"message": "again", "in": "1s"}`, "done {}"),
-		"timeouts":  calls(question("Still there?", "", "", `, "timeout": "1s"`)),
+		"reminders": respondWith(`schedule_reminder {"message": "again", "in": "1s"}`, "done {}"),
+		"timeouts":  respondWith(askCall("Still there?", "", "", `, "timeout": "1s"`)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(w *world) {
@@ -46,8 +45,8 @@ func TestAgentThatKeepsWakingItselfIsSlowedDown(t *testing.T) {
 }
 
 func TestTimersGoOnForPeopleButNotForStrangers(t *testing.T) {
-	hourly := slices.Repeat([]Outcome{calls(`schedule_reminder {"message": "again", "in": "1h"}`, "done {}")}, 100)
-	repeating := []Outcome{calls(`schedule_reminder {"message": "again", "cron": "0 * * * *"}`, "done {}")}
+	hourly := slices.Repeat([]Outcome{respondWith(`schedule_reminder {"message": "again", "in": "1h"}`, "done {}")}, 100)
+	repeating := []Outcome{respondWith(`schedule_reminder {"message": "again", "cron": "0 * * * *"}`, "done {}")}
 	for name, c := range map[string]struct {
 		from   string
 		script []Outcome
@@ -152,7 +151,7 @@ func TestThreadNeedsAttentionWhileSomethingIsRetried(t *testing.T) {
 	for name, fault := range map[string]func(*world){
 		"the model": func(w *world) { w.script = []Outcome{ModelFailed{Trouble: Outage}} },
 		"a send": func(w *world) {
-			w.script, w.failing["+11"] = []Outcome{calls(`done {"message": "Hi"}`)}, channels.SendError{Kind: channels.Retry}
+			w.script, w.failing["+11"] = []Outcome{respondWith(`done {"message": "Hi"}`)}, SendFailure{}
 		},
 	} {
 		w := newWorld(t, false)
@@ -167,17 +166,15 @@ func TestThreadNeedsAttentionWhileSomethingIsRetried(t *testing.T) {
 	}
 }
 
-// quoting is a channel whose format can't be applied twice.
-type quoting struct{ channel }
-
-func (quoting) Split(m thread.Message) ([]thread.Message, error) {
+// quote is a format that can't be applied twice.
+func quote(m thread.Message) ([]thread.Message, error) {
 	m.Text = "<" + m.Text + ">"
 	return []thread.Message{m}, nil
 }
 
 func TestRetriedPartIsNotFormattedAgain(t *testing.T) {
 	w := newWorld(t, false)
-	w.policy.Channels[thread.ChannelSMS] = quoting{}
+	w.policy.Channels[thread.ChannelSMS] = Channel{Split: quote}
 	w.write("+11", "hello")
 	w.append(w.threads[0], &thread.OperatorMessage{Text: "new"})
 	w.append(w.threads[0], &thread.RetryRequested{Content: thread.Message{Text: "<old>"}})

@@ -7,131 +7,117 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/display"
-	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/reducer/texts"
 	"github.com/gateway/gateway/thread"
 )
 
 // vote is a decision that is yet to be checked.
 type vote struct {
-	*trail
 	*thread.ContactAnswered
-	seq   int64
-	at    time.Time
-	reach *reach // the request whose card the voter saw; nil if that is long settled
+	seq int64
+	at  time.Time
+	// on is the approval whose card the voter saw, or nil if that is long settled.
+	on *approval
 }
 
-func (s *State) applyDecision(e thread.Event, decided *thread.ApprovalDecided) {
-	i := slices.IndexFunc(s.votes, func(v *vote) bool { return v.seq == decided.Answer })
+func (p *approvals) foldVote(s *State, e thread.Event, answer *thread.ContactAnswered) {
+	if answer.Outcome != thread.OutcomeApproved && answer.Outcome != thread.OutcomeDenied {
+		return
+	}
+	v := &vote{ContactAnswered: answer, seq: e.Seq, at: e.At}
+	if request, _ := s.recipientOf(answer.Contact); request != nil {
+		v.on, _ = request.asker.(*approval)
+	}
+	p.votes = append(p.votes, v)
+}
+
+func (p *approvals) foldDecision(s *State, e thread.Event, decided *thread.ApprovalDecided) {
+	i := slices.IndexFunc(p.votes, func(v *vote) bool { return v.seq == decided.Answer })
 	if i < 0 {
 		return
 	}
-	v := s.votes[i]
-	v.add(e.Seq)
-	s.votes = slices.Delete(s.votes, i, i+1)
-	if v.reach != nil && decided.Approved && decided.Refused == "" && decided.Arguments == nil {
-		v.reach.approvers = union(v.reach.approvers, decided.By)
+	s.join(decided.Answer, e.Seq)
+	if a := p.votes[i].on; a != nil && decided.Approved && decided.Refused == "" && decided.Arguments == nil {
+		a.approve(decided.By)
 	}
+	p.votes = slices.Delete(p.votes, i, i+1)
 }
 
-// bars returns why someone may not decide a request, or "" if they may.
-func (t *turn) bars(request *thread.ApprovalRequested, s thread.Sender, approves bool) texts.Name {
-	requester := includes(request.Requesters, s)
-	switch {
-	case s.Unverified || people.IsOperator(s):
-		return texts.SayNotApprover
-	case requester && slices.Contains(request.By, people.Requester):
-		return ""
-	case !t.People.Matches(request.By, s):
-		return texts.SayNotApprover
-	case requester && approves:
-		return texts.SayOwnRequest
-	}
-	return ""
-}
-
-// countVotes runs before deadlines are looked at, so a vote that was stored in time counts, however late the worker is.
-func (t *turn) countVotes() {
-	for len(t.votes) > 0 {
-		t.count(t.votes[0])
-	}
-}
-
+// count records a vote, and does what follows from it.
 func (t *turn) count(v *vote) {
-	r, who := v.reach, v.From.Label()
-	decided := &thread.ApprovalDecided{Answer: v.seq, By: v.From, Approved: v.Outcome == thread.OutcomeApproved, Comment: v.Text}
-	decided.Refused = t.examine(v, decided)
+	decided := t.examine(v)
 	t.record(decided)
-	tell := func(text string) {
+	tellVoter := func(text string) {
 		t.forward(v.Reply, &thread.ContactNoted{Contact: v.Contact, For: v.From.Address, Text: text})
 	}
-	switch {
+	switch a, who := v.on, v.From.Label(); {
 	case decided.Refused != "":
-		tell(literal(decided.Refused))
+		tellVoter(literal(decided.Refused))
 	case !decided.Approved:
-		t.closeRequests(r, t.Texts.Get(texts.SayDenied, "who", who, "comment", display.Clip(v.Text, 300)))
-		t.resolve(r.call, t.Texts.Get(texts.ResultDenied, "who", who, "comment", v.Text))
+		t.closeRequest(a.request, t.Texts.Get(texts.SayDenied, "who", who, "comment", display.Clip(v.Text, 300)), thread.Ref{})
+		a.subject.turnDown(t, t.Texts.Get(texts.ResultDenied, "who", who, "comment", v.Text))
 	case decided.Arguments != nil:
-		t.reopen(r, decided)
-	case r.granted():
-		t.closeRequests(r, t.approvedBy(r))
+		t.replace(a, decided)
+	case a.granted():
+		t.closeRequest(a.request, t.approvedBy(a), thread.Ref{})
 	default:
-		tell(t.Texts.Get(texts.SayCounted, "count", strconv.Itoa(len(r.approvers)), "quorum", strconv.Itoa(r.approval.Quorum)))
+		tellVoter(t.Texts.Get(texts.SayCounted, "count", strconv.Itoa(len(a.approvers)), "quorum", strconv.Itoa(a.terms.Quorum)))
 	}
 }
 
-// examine returns why a vote doesn't count, or "". It completes the decision with the call and any edit.
-func (t *turn) examine(v *vote, decided *thread.ApprovalDecided) string {
-	r := v.reach
-	if r == nil || r.approval == nil || r.call == nil || !r.open() || v.at.After(r.deadline) {
-		return strings.TrimSpace(t.Texts.Get(texts.SayNotOpen, "outcome", ""))
+// examine decides whether a vote counts, and whether it is an edit.
+func (t *turn) examine(v *vote) *thread.ApprovalDecided {
+	decided := &thread.ApprovalDecided{Answer: v.seq, By: v.From, Approved: v.Outcome == thread.OutcomeApproved, Comment: v.Text}
+	a := v.on
+	if a == nil || !a.open() || v.at.After(a.terms.Deadline) {
+		decided.Refused = strings.TrimSpace(t.Texts.Get(texts.SayNotOpen, "outcome", ""))
+		return decided
 	}
-	decided.Call = r.id // only here, since a summary may have taken a settled request away
-	if bar := t.bars(r.approval, v.From, decided.Approved); bar != "" {
-		return t.Texts.Get(bar)
+	decided.Call = a.terms.Call // only here, since a summary may have taken a settled approval away
+	if objection := t.objection(a.terms, v.From, decided.Approved); objection != "" {
+		decided.Refused = t.Texts.Get(objection)
+		return decided
 	}
 	if v.Arguments == nil || !decided.Approved {
-		return ""
+		return decided
 	}
-	tool, ok := find(t.Tools(), r.approval.Tool)
-	if !ok {
-		return t.Texts.Get(texts.SayBadEdit, "reason", "the tool is gone")
-	}
-	edited, err := tool.Schema.Check(string(v.Arguments))
-	if err != nil {
-		return t.Texts.Get(texts.SayBadEdit, "reason", err.Error())
-	}
-	if !sameArguments(edited, r.approval.Arguments) {
+	switch edited, err := a.subject.checkEdit(t, v.Arguments); {
+	case err != nil:
+		decided.Refused = t.Texts.Get(texts.SayBadEdit, "reason", err.Error())
+	case !sameArguments(edited, a.terms.Arguments):
 		decided.Arguments = edited
 	}
-	return ""
+	return decided
 }
 
-// reopen replaces a request with one for the edited arguments. Only the editor has seen those, so only their vote stands.
-func (t *turn) reopen(old *reach, edit *thread.ApprovalDecided) {
-	request := *old.approval
-	request.Arguments, request.EditedBy = edit.Arguments, edit.By
-	request.Recipients = slices.Clone(request.Recipients)
-	for i := range request.Recipients {
-		ways := slices.Clone(request.Recipients[i].Ways)
+// replace asks again, for the edited arguments. Only the editor has seen those, so only their vote stands.
+func (t *turn) replace(old *approval, edit *thread.ApprovalDecided) {
+	terms := *old.terms
+	terms.Arguments = edit.Arguments
+	terms.EditedBy = edit.By
+	terms.Recipients = slices.Clone(terms.Recipients)
+	for i := range terms.Recipients {
+		ways := slices.Clone(terms.Recipients[i].Ways)
 		for j := range ways {
 			if ways[j].Account == "" {
 				ways[j].Topic = string(t.ID) + "-" + callID(t.Seq, i)
 			}
 		}
-		request.Recipients[i].Ways = ways
+		terms.Recipients[i].Ways = ways
 	}
-	t.record(&request)
-	outcome := t.Texts.Get(texts.SayReplaced, "who", edit.By.Label())
-	if r := old.call.reach; r.granted() {
-		outcome = t.approvedBy(r) + " " + t.Texts.Get(texts.ResultEdited, "who", edit.By.Label(), "arguments", display.Clip(string(edit.Arguments), 1000))
+	t.record(&terms)
+
+	who := edit.By.Label()
+	outcome := t.Texts.Get(texts.SayReplaced, "who", who)
+	if a := t.approvals.all[len(t.approvals.all)-1]; a.granted() {
+		outcome = t.approvedBy(a) + " " + t.Texts.Get(texts.ResultEdited, "who", who, "arguments", display.Clip(string(edit.Arguments), 1000))
 	}
-	t.closeRequests(old, outcome)
+	t.closeRequest(old.request, outcome, thread.Ref{})
 }
 
-func (t *turn) approvedBy(r *reach) string {
+func (t *turn) approvedBy(a *approval) string {
 	var names []string
-	for _, s := range r.approvers {
+	for _, s := range a.approvers {
 		names = append(names, s.Label())
 	}
 	return t.Texts.Get(texts.SayApproved, "who", strings.Join(names, ", "))

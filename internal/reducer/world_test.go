@@ -14,7 +14,6 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/reducer/intent"
@@ -43,11 +42,11 @@ type world struct {
 	// script holds the model's next responses. Without one it calls done.
 	script []Outcome
 	// failing makes the sends to a peer fail.
-	failing map[string]channels.SendError
+	failing map[string]SendFailure
 
 	threads   []*record
 	summarise bool
-	sent      []channels.Outbound
+	sent      []Send
 	deployed  []string
 	asked     int
 }
@@ -70,7 +69,7 @@ func play(t *testing.T, story func(*world)) {
 
 func newWorld(t *testing.T, summarise bool) *world {
 	w := &world{
-		T: t, now: noon, summarise: summarise, failing: map[string]channels.SendError{},
+		T: t, now: noon, summarise: summarise, failing: map[string]SendFailure{},
 		approval: config.Approval{By: config.Strings{"ops"}, Timeout: config.Duration(time.Hour)},
 	}
 	staff := config.Strings{people.People}
@@ -86,7 +85,7 @@ func newWorld(t *testing.T, summarise bool) *world {
 		Agent:  config.Agent{MaxSteps: 20, MaxErrors: 3, Contacts: staff, ContactsFor: staff},
 		Limits: config.Limits{SendFor: config.Duration(day), ModelOutage: config.Duration(15 * time.Minute), AgentDepth: 1},
 		Channels: map[string]Channel{
-			thread.ChannelSlack: channel{Buttons: true}, thread.ChannelEmail: channel{Topics: true}, thread.ChannelSMS: channel{},
+			thread.ChannelSlack: {Buttons: true, Rooms: true}, thread.ChannelEmail: {Topics: true}, thread.ChannelSMS: {},
 		},
 	}
 	return w
@@ -121,13 +120,8 @@ func (s schema) Check(arguments string) (json.RawMessage, error) {
 	return compact.Bytes(), s.Validate(object)
 }
 
-type channel channels.Traits
-
-func (c channel) Traits() channels.Traits                        { return channels.Traits(c) }
-func (channel) Split(m thread.Message) ([]thread.Message, error) { return []thread.Message{m}, nil }
-
-// calls is a response with these calls, each a name, a space and arguments.
-func calls(each ...string) Outcome {
+// respondWith is a response with these calls, each a name, a space and arguments.
+func respondWith(each ...string) Outcome {
 	response := &thread.ModelResponse{}
 	for _, text := range each {
 		name, arguments, _ := strings.Cut(text, " ")
@@ -138,7 +132,7 @@ func calls(each ...string) Outcome {
 
 // request has Rohit write in his DM, and the model answer with these calls.
 func (w *world) request(each ...string) {
-	w.script = append(w.script, calls(each...))
+	w.script = append(w.script, respondWith(each...))
 	w.write("UROHIT", "please")
 }
 
@@ -168,14 +162,14 @@ func (w *world) write(address, text string) {
 	w.wait(0)
 }
 
-func (w *world) press(address string, on channels.Outbound, action thread.Action) {
+func (w *world) press(address string, on Send, action thread.Action) {
 	w.store(address, thread.HumanMessage{Press: &thread.Press{Message: on.ID.Seq, Action: action}})
 	w.wait(0)
 }
 
 // open completes a conversation as an adapter would, and returns its thread.
 func (w *world) open(opened thread.Opened) *record {
-	if c := &opened.Conversation; w.policy.Channels[c.Channel] != nil {
+	if c := &opened.Conversation; w.policy.hasChannel(c.Channel) {
 		if c.Account, opened.Private = "us", true; c.Channel != thread.ChannelEmail {
 			c.Topic = ""
 		}
@@ -249,7 +243,7 @@ func (w *world) work(r *record) {
 func (w *world) turn(r *record, outcomes ...Outcome) Plan {
 	state := r.load()
 	plan := Next(state, &w.policy, w.now, outcomes...)
-	if status := state.Status(w.now); status == thread.StatusRunning && len(plan.Effects) == 0 && plan.Wake.IsZero() && !state.awaitsChild() {
+	if status := state.Status(w.now); status == thread.StatusRunning && len(plan.Effects) == 0 && plan.Wake.IsZero() && !state.run.awaitsSubAgent() {
 		w.Fatalf("%s is running, with nothing to do", r.id)
 	}
 	for _, e := range plan.Events {
@@ -280,10 +274,10 @@ func (w *world) perform(effect Effect) Outcome {
 		return ToolFinished{Call: effect.Call, Result: "deployed"}
 	case Send:
 		if failure, fails := w.failing[effect.Conversation.Peer]; fails {
-			failure.Err = errors.New("the provider says no")
+			failure.Reason = "the provider says no"
 			return SendFinished{Messages: effect.Messages, Failure: &failure}
 		}
-		w.sent = append(w.sent, effect.Outbound)
+		w.sent = append(w.sent, effect)
 		return SendFinished{Messages: effect.Messages, ProviderID: effect.ID.String()}
 	}
 	forward := effect.(Forward)
@@ -300,7 +294,7 @@ func (w *world) respond(call CallModel) Outcome {
 		return Summarised{Through: call.Through}
 	}
 	w.asked++
-	next := calls("done {}")
+	next := respondWith("done {}")
 	if len(w.script) > 0 {
 		next, w.script = w.script[0], w.script[1:]
 	}
@@ -311,12 +305,12 @@ func (w *world) respond(call CallModel) Outcome {
 	return Responded{To: call, Response: next.(Responded).Response}
 }
 
-func (w *world) sentTo(peer string) []channels.Outbound {
-	return slices.DeleteFunc(slices.Clone(w.sent), func(o channels.Outbound) bool { return o.Conversation.Peer != peer })
+func (w *world) sentTo(peer string) []Send {
+	return slices.DeleteFunc(slices.Clone(w.sent), func(o Send) bool { return o.Conversation.Peer != peer })
 }
 
 // card returns the latest card that asks a peer for a decision.
-func (w *world) card(peer string) channels.Outbound {
+func (w *world) card(peer string) Send {
 	w.Helper()
 	for _, o := range slices.Backward(w.sentTo(peer)) {
 		if o.Card != nil && o.Card.Outcome == "" {
@@ -324,7 +318,7 @@ func (w *world) card(peer string) channels.Outbound {
 		}
 	}
 	w.Fatalf("%s has no card", peer)
-	return channels.Outbound{}
+	return Send{}
 }
 
 // wantSent checks all that a peer has been sent. An open card reads as "card", and a settled one as its outcome.
@@ -374,7 +368,7 @@ func (w *world) wantAsked(times int) {
 	}
 }
 
-// question is a call that asks someone, with any further arguments.
-func question(text, to, via, more string) string {
+// askCall is a call that asks someone, with any further arguments.
+func askCall(text, to, via, more string) string {
 	return fmt.Sprintf(`contact_human {"message": %q, "wait": "answer", "to": %q, "via": %q%s}`, text, to, via, more)
 }

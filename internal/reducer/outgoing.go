@@ -1,0 +1,241 @@
+package reducer
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/reducer/texts"
+	"github.com/gateway/gateway/thread"
+)
+
+// outgoingRequests is the part that has other conversations show something, and tries a person's next channel where one
+// fails. [incomingRequests] is the other side.
+type outgoingRequests struct{ list[string, outgoingRequest] }
+
+type outgoingRequest struct {
+	id         string // of its call
+	seq        int64
+	recipients []*recipient
+	// Either it is a notice, which waits for nothing, or it asks on behalf of a question or an approval.
+	notice *thread.ContactStarted
+	asker  asker
+}
+
+// An asker is what a request waits for a person for: a [question] or an [approval].
+type asker interface {
+	open() bool
+	// describe fills in what a recipient is shown.
+	describe(t *turn, to *recipient, request *thread.ContactRequested)
+	// waiter is what is held up meanwhile.
+	waiter() subject
+}
+
+type recipient struct {
+	thread.Recipient
+	attempts []int64 // the forward of each way that was tried
+	outcome  thread.Outcome
+	failure  string
+	// notedUnreachable says that the thread has a message_failed for them.
+	notedUnreachable bool
+}
+
+func (to *recipient) needsAttempt() bool {
+	return len(to.attempts) == 0 || to.outcome == thread.OutcomeFailed && len(to.attempts) < len(to.Ways)
+}
+
+func (to *recipient) unreachable() bool {
+	return to.outcome == thread.OutcomeFailed && !to.needsAttempt()
+}
+
+// open reports whether anything may still have to be done for the request.
+func (r *outgoingRequest) open() bool {
+	if r.asker != nil {
+		return r.asker.open()
+	}
+	return slices.ContainsFunc(r.recipients, func(to *recipient) bool { return to.outcome != thread.OutcomeSent && !to.notedUnreachable })
+}
+
+func (p *outgoingRequests) add(seq int64, id string, to []thread.Recipient, on asker) *outgoingRequest {
+	r := &outgoingRequest{id: id, seq: seq, asker: on}
+	for _, each := range to {
+		r.recipients = append(r.recipients, &recipient{Recipient: each})
+	}
+	p.put(id, r)
+	return r
+}
+
+// recipientOf finds whom one of this thread's forwards was for.
+func (s *State) recipientOf(forward thread.Ref) (*outgoingRequest, *recipient) {
+	for _, r := range s.outgoing.all {
+		for _, to := range r.recipients {
+			if forward.Thread == s.ID && slices.Contains(to.attempts, forward.Seq) {
+				return r, to
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (p *outgoingRequests) fold(s *State, e thread.Event) {
+	switch data := e.Data.(type) {
+	case *thread.ContactStarted:
+		if data.Deadline.IsZero() {
+			p.add(e.Seq, data.Call, data.Recipients, nil).notice = data
+		}
+	case *thread.ForwardQueued:
+		request, ok := data.Event.Data.(*thread.ContactRequested)
+		if !ok {
+			return
+		}
+		if r := p.get(request.Call); r != nil && request.Recipient < len(r.recipients) {
+			s.join(r.seq, e.Seq)
+			to := r.recipients[request.Recipient]
+			to.attempts = append(to.attempts, e.Seq)
+			to.outcome = ""
+		}
+	case *thread.ContactAnswered:
+		if r, to := s.recipientOf(data.Contact); r != nil {
+			s.join(r.seq, e.Seq)
+			to.foldOutcome(data)
+		}
+	case *thread.MessageFailed:
+		if r, to := s.recipientOf(data.Contact); r != nil {
+			s.need(r.seq, e.Seq)
+			to.notedUnreachable = true
+		}
+	}
+}
+
+// foldOutcome notes what became of the latest attempt. Answers and votes are for the asker.
+func (to *recipient) foldOutcome(answer *thread.ContactAnswered) {
+	latest := answer.Contact.Seq == to.attempts[len(to.attempts)-1]
+	final := to.outcome != "" && to.outcome != thread.OutcomeSent
+	delivery := []thread.Outcome{thread.OutcomeSent, thread.OutcomeFailed, thread.OutcomeSkipped}
+	if latest && !final && slices.Contains(delivery, answer.Outcome) {
+		to.outcome = answer.Outcome
+		to.failure = answer.Text
+	}
+}
+
+func (p *outgoingRequests) advance(t *turn) {
+	for _, r := range p.all {
+		if !r.open() {
+			continue
+		}
+		t.attempt(r)
+		switch {
+		case r.asker == nil:
+			t.noteUnreachable(r)
+		case r.hopeless():
+			t.giveUp(r)
+		}
+	}
+}
+
+func (p *outgoingRequests) activity(*State, time.Time) activity {
+	most := idle
+	for _, r := range p.all {
+		if !r.open() {
+			continue
+		}
+		failed := slices.ContainsFunc(r.recipients, func(to *recipient) bool {
+			return to.outcome == thread.OutcomeFailed && (to.needsAttempt() || r.asker == nil && !to.notedUnreachable)
+		})
+		if failed || r.hopeless() {
+			return busy
+		}
+		most = dormant
+	}
+	return most
+}
+
+func (p *outgoingRequests) keep(*State) (seqs []int64) {
+	for i, r := range p.all {
+		if r.open() || r.asker == nil && i >= len(p.all)-settledKept {
+			seqs = append(seqs, r.seq)
+		}
+	}
+	return seqs
+}
+
+// attempt forwards the request to each recipient whose time has come, or whose last way failed.
+func (t *turn) attempt(r *outgoingRequest) {
+	// An approval's escalation step doesn't wait for its time if nobody before it could be reached.
+	var hurried time.Time
+	_, escalates := r.asker.(*approval)
+	if i := slices.IndexFunc(r.recipients, func(to *recipient) bool { return !to.unreachable() }); i > 0 && escalates {
+		hurried = r.recipients[i].NotBefore
+	}
+	for i, to := range r.recipients {
+		if !to.needsAttempt() || len(to.attempts) == 0 && !to.NotBefore.Equal(hurried) && !t.due(to.NotBefore) {
+			continue
+		}
+		request := &thread.ContactRequested{
+			ID:        thread.Ref{Thread: t.ID, Seq: t.Seq + 1}, // the forward that is recorded below
+			Call:      r.id,
+			Recipient: i,
+			Person:    to.Person,
+			Fallback:  len(to.attempts)+1 < len(to.Ways),
+		}
+		if r.asker != nil {
+			r.asker.describe(t, to, request)
+		} else {
+			t.describeMessage(r.notice, to, request)
+		}
+		t.forwardTo(thread.Opened{Conversation: to.Ways[len(to.attempts)]}, request)
+	}
+}
+
+// describeMessage gives a request the agent's words, and says on whose behalf they are unless the recipient knows.
+func (t *turn) describeMessage(words *thread.ContactStarted, to *recipient, request *thread.ContactRequested) {
+	firstLine, _, _ := strings.Cut(words.Message.Text, "\n")
+	request.Message = words.Message
+	request.Message.Subject = display.Clip(strings.Trim(strings.ReplaceAll(firstLine, "**", ""), "# \r"), 70)
+	if words.Asker != to.Name && to.Ways[0] != t.home().Conversation {
+		request.Asker = words.Asker
+	}
+}
+
+// noteUnreachable tells the model of those whom a notice will never reach.
+func (t *turn) noteUnreachable(r *outgoingRequest) {
+	for _, to := range r.recipients {
+		if to.unreachable() && !to.notedUnreachable {
+			t.record(&thread.MessageFailed{To: to.Name, Reason: to.failure, Contact: thread.Ref{Thread: t.ID, Seq: to.attempts[0]}})
+		}
+	}
+}
+
+// hopeless reports whether the request had recipients, and none is left who could answer.
+func (r *outgoingRequest) hopeless() bool {
+	return len(r.recipients) > 0 && !slices.ContainsFunc(r.recipients, func(to *recipient) bool {
+		return !to.unreachable() && to.outcome != thread.OutcomeSkipped
+	})
+}
+
+func (t *turn) giveUp(r *outgoingRequest) {
+	var reasons []string
+	for _, to := range r.recipients {
+		if to.outcome == thread.OutcomeSkipped {
+			r.asker.waiter().turnDown(t, t.Texts.Get(texts.ResultDeclined))
+			return
+		}
+		reasons = append(reasons, to.Name+": "+to.failure)
+	}
+	r.asker.waiter().fail(t, t.Texts.Get(texts.ErrorUnreachable, "reason", strings.Join(reasons, "; ")))
+}
+
+// closeRequest tells every conversation that was asked how the matter was settled. The one at quietly is only closed.
+// The caller records what ends the wait in the same turn.
+func (t *turn) closeRequest(r *outgoingRequest, outcome string, quietly thread.Ref) {
+	for _, to := range r.recipients {
+		for i, seq := range to.attempts {
+			note := &thread.ContactNoted{Contact: thread.Ref{Thread: t.ID, Seq: seq}, Closed: true}
+			if note.Contact != quietly {
+				note.Text = strings.TrimSpace(outcome)
+			}
+			t.forwardTo(thread.Opened{Conversation: to.Ways[i]}, note)
+		}
+	}
+}
