@@ -42,20 +42,23 @@ func (in *Intake) Launch(ctx context.Context, key, agent, text string) (Stored, 
 	key = dedupeKey("launch", key)
 	conversation := thread.Conversation{Channel: thread.ChannelAPI, Topic: cmp.Or(key, rand.Text())}
 	opened := &thread.Opened{Agent: agent, Conversation: conversation}
-	message := in.apiMessage(text)
-	entry := store.Entry{Thread: conversation.ID(), Open: opened, Key: key, Data: message}
-	return in.receiveOnce(ctx, entry, message)
+	return in.say(ctx, store.Entry{Thread: conversation.ID(), Open: opened, Key: key}, text)
 }
 
 // Say gives a thread's agent a message to answer.
 func (in *Intake) Say(ctx context.Context, r Request, text string) (Stored, error) {
-	message := in.apiMessage(text)
-	return in.receiveOnce(ctx, r.entry(message), message)
+	return in.say(ctx, r.entry(&thread.HumanMessage{}), text)
 }
 
-func (in *Intake) apiMessage(text string) *thread.HumanMessage {
+func (in *Intake) say(ctx context.Context, entry store.Entry, text string) (Stored, error) {
 	from := thread.Sender{Channel: thread.ChannelAPI, Address: "api"}
-	return in.clean(thread.HumanMessage{Channel: thread.ChannelAPI, From: from, Text: text})
+	message := in.clean(thread.HumanMessage{Channel: thread.ChannelAPI, From: from, Text: text})
+	entry.Data = message
+	stored, err := in.receive(ctx, entry, message)
+	if err != nil || !stored.Duplicate {
+		return stored, err
+	}
+	return stored, in.checkRepeat(ctx, entry, stored.Seq)
 }
 
 // Pause holds a thread. Here and below, by names the operator, for the record.
@@ -113,26 +116,15 @@ func (in *Intake) operator(by string) string {
 
 func (in *Intake) appendOnce(ctx context.Context, entry store.Entry) (Stored, error) {
 	stored, err := in.append(ctx, entry)
-	if err != nil {
+	if err != nil || !stored.Duplicate {
 		return stored, err
 	}
-	return stored, in.checkRepeat(ctx, entry, stored)
+	return stored, in.checkRepeat(ctx, entry, stored.Seq)
 }
 
-func (in *Intake) receiveOnce(ctx context.Context, entry store.Entry, m *thread.HumanMessage) (Stored, error) {
-	stored, err := in.receive(ctx, entry, m)
-	if err != nil {
-		return stored, err
-	}
-	return stored, in.checkRepeat(ctx, entry, stored)
-}
-
-// checkRepeat returns [ErrKeyReused] if an entry was taken for a duplicate of one that said something else.
-func (in *Intake) checkRepeat(ctx context.Context, entry store.Entry, stored Stored) error {
-	if !stored.Duplicate {
-		return nil
-	}
-	sent := map[int64]thread.Data{stored.Seq: entry.Data}
+// checkRepeat returns [ErrKeyReused] if an entry says something else than the original at a seq, whose key it has.
+func (in *Intake) checkRepeat(ctx context.Context, entry store.Entry, original int64) error {
+	sent := map[int64]thread.Data{original: entry.Data}
 	if entry.Open != nil {
 		sent[1] = entry.Open
 	}
