@@ -11,6 +11,7 @@ import (
 	"github.com/gateway/gateway/channels/email/internal/parse"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/adaptertest"
 	"github.com/gateway/gateway/thread"
 )
@@ -119,7 +120,7 @@ func TestMailPastTheCapIsPutOffAndThenAnswered(t *testing.T) {
 	contains(t, "reason", o.dropped(func() { must(o.provider.Send(note(rohit, "3"))) }), "replies_per_hour")
 	o.hear(note(priya, "another sender"))
 	reader := o.running.Adapter.(*adapter).reader
-	o.host.Wait("the cursor", func() bool { return strings.Contains(string(o.host.Value(reader.key+":cursor")), `"uid":4`) })
+	testkit.Eventually(o, "the cursor", func() bool { return strings.Contains(string(o.host.Value(reader.key+":cursor")), `"uid":4`) })
 	o.running.Stop()
 
 	// An hour passes.

@@ -72,7 +72,7 @@ func TestRefusedTokenShowsInHealth(t *testing.T) {
 	w.slack.Fail("chat.postMessage", "token_revoked", 1)
 	for _, well := range []bool{false, true} {
 		_, err := w.adapter.Send(t.Context(), hello)
-		if _, problem := w.host.Problem("api"); (err == nil) != well || (problem == nil) != well {
+		if problem := w.host.Problem("api"); (err == nil) != well || (problem == nil) != well {
 			t.Errorf("the send gave %v and health is %v", err, problem)
 		}
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 // patient holds on a loaded machine.
-var patient = timing{identity: adaptertest.Patience, lookup: adaptertest.Patience, redial: 2 * time.Millisecond, ping: time.Hour, renew: time.Hour}
+var patient = timing{identity: testkit.Patience, lookup: testkit.Patience, redial: 2 * time.Millisecond, ping: time.Hour, renew: time.Hour}
 
 func factory(settings config.Slack, waits timing) channels.Factory {
 	return func(host channels.Host) (channels.Adapter, error) {
@@ -40,7 +40,7 @@ func factory(settings config.Slack, waits timing) channels.Factory {
 func startSlack(tb testing.TB, options fakeslack.Options) *fakeslack.Server {
 	options.Retries = []time.Duration{}
 	if options.Patience == 0 {
-		options.Patience = adaptertest.Patience
+		options.Patience = testkit.Patience
 	}
 	options.Users = []fakeslack.User{
 		{ID: priya, Name: "Priya", Timezone: "Asia/Kolkata"}, {ID: sam, Name: "Sam"},

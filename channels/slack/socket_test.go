@@ -59,7 +59,7 @@ func TestSilentSocketIsDead(t *testing.T) {
 	quick.ping = 20 * time.Millisecond
 	w := newWorld(t, fakeslack.Options{Socket: true, Patience: time.Second}, quick)
 	w.slack.MuteSockets()
-	w.host.Wait("the silence to be reported", func() bool { return strings.Contains(w.host.Log(), "the connection was lost") })
+	testkit.Eventually(w, "the silence to be reported", func() bool { return strings.Contains(w.host.Log(), "the connection was lost") })
 	w.heard("again")
 }
 

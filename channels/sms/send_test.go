@@ -59,7 +59,7 @@ func TestSendFailures(t *testing.T) {
 		if got := failure(t, err); got.Kind != c.kind || got.After != c.after || got.OptedOut || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%d %s gave %#v: %v", c.status, c.body, got, err)
 		}
-		if _, problem := host.Problem("send"); (problem != nil) != (c.after == operatorWait) {
+		if problem := host.Problem("send"); (problem != nil) != (c.after == operatorWait) {
 			t.Errorf("%d %s left the health %v", c.status, c.body, problem)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -81,7 +82,7 @@ func duplicates(b *bench) {
 		b.Fatalf("one message was stored %d times", n)
 	}
 	b.Write("once")()
-	b.host.Wait("a new message with the same text", func() bool { return len(b.stored("once")) == 2 })
+	testkit.Eventually(b, "a new message with the same text", func() bool { return len(b.stored("once")) == 2 })
 }
 
 func forgery(b *bench) {
@@ -111,13 +112,14 @@ func storeDown(b *bench) {
 	if deliver() && !b.Pulls {
 		b.Error("a message that wasn't stored was acknowledged")
 	}
-	b.host.Wait("an attempt to store", func() bool { return b.host.Failures() > 0 })
+	testkit.Eventually(b, "an attempt to store", func() bool { return b.host.Failures() > 0 })
 	b.host.SetDown(false)
 	if !b.Pulls && !deliver() {
 		b.Error("the provider's second attempt was not acknowledged")
 	}
 	b.hear("later")
-	if b.await("keep me"); len(b.stored("keep me")) != 1 {
+	b.await("keep me")
+	if len(b.stored("keep me")) != 1 {
 		b.Error("the message was stored more than once")
 	}
 }
@@ -146,7 +148,8 @@ func unknownOutcome(b *bench) {
 	if !checks {
 		// All that is left is to repeat it under the same id, by which the recipient can tell.
 		b.fail(out, LoseAnswer, channels.Unknown)
-		if first, again := b.wantSent(2)[1].ID, b.send(out); again != first {
+		first := b.wantSent(2)[1].ID
+		if again := b.send(out); again != first {
 			b.Errorf("the repeat has the id %q, and the first attempt had %q", again, first)
 		}
 		return
@@ -179,7 +182,8 @@ func longText(b *bench) {
 	words := make([]string, 700)
 	for i := range words {
 		words[i] = fmt.Sprintf("wörd%04d", i)
-		if text.WriteString(words[i] + " "); i%90 == 89 {
+		text.WriteString(words[i] + " ")
+		if i%90 == 89 {
 			text.WriteString("\n\n")
 		}
 	}
@@ -218,7 +222,8 @@ func hugeCard(b *bench) {
 		return // refusing hides nothing
 	}
 	// A part may end anywhere, even within a word, so some words may be cut; a truncated card loses far more.
-	text, missing := b.say(b.conversation(), message).Text, 0
+	text := b.say(b.conversation(), message).Text
+	missing := 0
 	for _, word := range words {
 		if !strings.Contains(text, word) {
 			missing++

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -117,7 +118,7 @@ func (b *bench) hear(text string) Delivery {
 
 func (b *bench) await(text string) Delivery {
 	b.Helper()
-	b.host.Wait(fmt.Sprintf("the message %q", text), func() bool { return len(b.stored(text)) > 0 })
+	testkit.Eventually(b, fmt.Sprintf("the message %q", text), func() bool { return len(b.stored(text)) > 0 })
 	return b.stored(text)[0]
 }
 
@@ -219,9 +220,10 @@ func (b *bench) inOrder(text string, words ...string) {
 	b.Helper()
 	rest := text
 	for _, word := range words {
-		var found bool
-		if _, rest, found = strings.Cut(rest, word); !found {
+		_, after, found := strings.Cut(rest, word)
+		if !found {
 			b.Fatalf("%q is missing or out of order in:\n%s", word, text)
 		}
+		rest = after
 	}
 }

@@ -17,11 +17,7 @@ import (
 	"github.com/gateway/gateway/thread"
 )
 
-// Patience limits every wait. It is reached only by a test that fails.
-const Patience = 60 * time.Second
-
-// ErrDown is what a [Host] returns while its store is down.
-var ErrDown = errors.New("the store is down")
+var errDown = errors.New("the store is down")
 
 // Host is a [channels.Host] in memory that records what an adapter tells it. It is safe for concurrent use.
 type Host struct {
@@ -29,9 +25,7 @@ type Host struct {
 	channel string
 	logger  *slog.Logger
 
-	mu      sync.Mutex
-	changed chan struct{} // closed and replaced at every change
-
+	mu        sync.Mutex
 	down      bool
 	admits    func(thread.Sender) bool
 	arguments func(tool string, arguments json.RawMessage) error
@@ -61,7 +55,7 @@ type Ignored struct{ From, Reason string }
 // If the test fails, the adapter's log is printed.
 func NewHost(tb testing.TB, channel string) *Host {
 	h := &Host{
-		tb: tb, channel: channel, changed: make(chan struct{}),
+		tb: tb, channel: channel,
 		admits:    func(thread.Sender) bool { return true },
 		arguments: func(string, json.RawMessage) error { return nil },
 		threads:   map[thread.ID]map[string]bool{}, queued: map[thread.Ref]thread.Message{},
@@ -69,38 +63,35 @@ func NewHost(tb testing.TB, channel string) *Host {
 	}
 	h.logger = slog.New(slog.NewTextHandler(logWriter{h}, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	tb.Cleanup(func() {
-		if log := h.Log(); tb.Failed() && log != "" {
-			tb.Logf("the adapter's log:\n%s", log)
+		if tb.Failed() {
+			tb.Logf("ignored: %v; the adapter's log:\n%s", h.Ignored(), h.Log())
 		}
 	})
 	return h
 }
 
-// change locks the host. The function that it returns unlocks it and wakes every waiter.
-func (h *Host) change() (done func()) {
+// locked locks the host until its result is called.
+func (h *Host) locked() (unlock func()) {
 	h.mu.Lock()
-	return func() {
-		close(h.changed)
-		h.changed = make(chan struct{})
-		h.mu.Unlock()
-	}
+	return h.mu.Unlock
 }
 
 // reach fails as a store would. The caller holds the lock.
 func (h *Host) reach(ctx context.Context) error {
 	if h.down {
 		h.failures++
-		return ErrDown
+		return errDown
 	}
 	return ctx.Err()
 }
 
 // Deliver implements [channels.Host].
 func (h *Host) Deliver(ctx context.Context, in channels.Inbound) error {
-	in.Message.Channel, in.Message.From.Channel = h.channel, h.channel
+	in.Message.Channel = h.channel
+	in.Message.From.Channel = h.channel
 	admitted := h.Admits(in.Message.From)
 
-	defer h.change()()
+	defer h.locked()()
 	if err := h.reach(ctx); err != nil {
 		return err
 	}
@@ -143,7 +134,7 @@ func (h *Host) open(id thread.ID) (keys map[string]bool) {
 
 // Report implements [channels.Host]. It refuses a receipt for a thread that doesn't exist.
 func (h *Host) Report(ctx context.Context, receipt channels.Receipt) error {
-	defer h.change()()
+	defer h.locked()()
 	if err := h.reach(ctx); err != nil {
 		return err
 	}
@@ -156,21 +147,21 @@ func (h *Host) Report(ctx context.Context, receipt channels.Receipt) error {
 
 // Admits implements [channels.Host].
 func (h *Host) Admits(sender thread.Sender) bool {
-	h.mu.Lock()
+	unlock := h.locked()
 	admits := h.admits
-	h.mu.Unlock()
+	unlock()
 	return admits(sender)
 }
 
 // Ignore implements [channels.Host].
 func (h *Host) Ignore(_ context.Context, from, reason string) {
-	defer h.change()()
+	defer h.locked()()
 	h.ignored = append(h.ignored, Ignored{from, reason})
 }
 
 // Queued implements [channels.Host]. It knows the messages given to [Host.Queue].
 func (h *Host) Queued(ctx context.Context, id thread.Ref) (thread.Message, error) {
-	defer h.change()()
+	defer h.locked()()
 	if err := h.reach(ctx); err != nil {
 		return thread.Message{}, err
 	}
@@ -191,7 +182,7 @@ func (h *Host) CheckArguments(tool string, arguments json.RawMessage) error {
 
 // Health implements [channels.Host].
 func (h *Host) Health(part string, problem error) {
-	defer h.change()()
+	defer h.locked()()
 	h.health[part] = problem
 	if problem != nil {
 		h.log.WriteString("health: " + part + ": " + problem.Error() + "\n")
@@ -207,32 +198,32 @@ func (h *Host) Logger() *slog.Logger { return h.logger }
 type logWriter struct{ *Host }
 
 func (w logWriter) Write(line []byte) (int, error) {
-	defer w.change()()
+	defer w.locked()()
 	return w.log.Write(line)
 }
 
-// SetDown makes everything that needs the store fail with [ErrDown], or work again.
+// SetDown makes everything that needs the store fail, or work again.
 func (h *Host) SetDown(down bool) {
-	defer h.change()()
+	defer h.locked()()
 	h.down = down
 }
 
 // SetAdmits replaces the channel's `allow`. Anyone else is refused, or is a guest where their thread exists.
 func (h *Host) SetAdmits(admits func(thread.Sender) bool) {
-	defer h.change()()
+	defer h.locked()()
 	h.admits = admits
 }
 
 // SetCheckArguments replaces the check of a tool's arguments.
 func (h *Host) SetCheckArguments(check func(tool string, arguments json.RawMessage) error) {
-	defer h.change()()
+	defer h.locked()()
 	h.arguments = check
 }
 
 // Queue records one part in the conversation's thread, which it starts if need be, and returns it ready for Send.
 // The part carries the route of the thread's latest admitted message.
 func (h *Host) Queue(conversation thread.Conversation, part thread.Message) channels.Outbound {
-	defer h.change()()
+	defer h.locked()()
 	out := channels.Outbound{
 		Message: part, Conversation: conversation, QueuedAt: time.Now(),
 		ID: thread.Ref{Thread: conversation.ID(), Seq: int64(len(h.queued) + 1)},
@@ -248,8 +239,7 @@ func (h *Host) Queue(conversation thread.Conversation, part thread.Message) chan
 }
 
 func read[T any](h *Host, get func() T) T {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+	defer h.locked()()
 	return get()
 }
 
@@ -274,13 +264,8 @@ func (h *Host) Ignored() []Ignored {
 	return read(h, func() []Ignored { return slices.Clone(h.ignored) })
 }
 
-// Problem returns the latest health of a part, and whether the adapter has reported on it.
-func (h *Host) Problem(part string) (reported bool, problem error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	problem, reported = h.health[part]
-	return reported, problem
-}
-
 // Log returns all that the adapter has logged, and every problem that it has reported.
 func (h *Host) Log() string { return read(h, h.log.String) }
+
+// Problem returns the latest health of a part.
+func (h *Host) Problem(part string) error { return read(h, func() error { return h.health[part] }) }

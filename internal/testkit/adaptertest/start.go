@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
-	"time"
 
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/testkit"
 )
 
 // Running is an adapter at work.
@@ -45,13 +45,8 @@ func (h *Host) Start(factory channels.Factory) *Running {
 			h.tb.Error("Run returned before its context ended")
 		}
 		cancel()
-		select {
-		case err := <-ended:
-			if err != nil {
-				h.tb.Errorf("Run: %v", err)
-			}
-		case <-time.After(Patience):
-			h.tb.Error("Run didn't return after its context ended")
+		if err := testkit.Receive(h.tb, "Run to return", ended); err != nil {
+			h.tb.Errorf("Run: %v", err)
 		}
 	})
 	h.tb.Cleanup(stop)

@@ -18,11 +18,11 @@ type values struct{ host *Host }
 
 // Age makes the host's values older, so that a test needn't wait for one to expire.
 func (h *Host) Age(by time.Duration) {
-	defer h.change()()
+	defer h.locked()()
 	h.skew += by
 }
 
-// Value returns a keyed value, even while the store is down. Unlike Get, it may be used in [Host.Wait].
+// Value returns a keyed value, even while the store is down.
 func (h *Host) Value(key string) []byte { return read(h, func() []byte { return h.live(key) }) }
 
 func (h *Host) live(key string) []byte {
@@ -34,7 +34,7 @@ func (h *Host) live(key string) []byte {
 }
 
 func (v values) Get(ctx context.Context, key string) ([]byte, error) {
-	defer v.host.change()()
+	defer v.host.locked()()
 	if err := v.host.reach(ctx); err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (v values) Get(ctx context.Context, key string) ([]byte, error) {
 
 func (v values) Update(ctx context.Context, key string, ttl time.Duration, change func([]byte) []byte) ([]byte, error) {
 	h := v.host
-	defer h.change()()
+	defer h.locked()()
 	if err := h.reach(ctx); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (v values) Update(ctx context.Context, key string, ttl time.Duration, chang
 
 func (v values) Pin(ctx context.Context, key string, data []byte, _ thread.ID) ([]byte, error) {
 	h := v.host
-	defer h.change()()
+	defer h.locked()()
 	if err := h.reach(ctx); err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (v values) Pin(ctx context.Context, key string, data []byte, _ thread.ID) (
 }
 
 func (v values) Pinned(ctx context.Context, key string) ([]byte, error) {
-	defer v.host.change()()
+	defer v.host.locked()()
 	if err := v.host.reach(ctx); err != nil {
 		return nil, err
 	}

@@ -1,28 +1,9 @@
 package adaptertest
 
 import (
-	"time"
-
 	"github.com/gateway/gateway/channels"
+	"github.com/gateway/gateway/internal/testkit"
 )
-
-// Wait blocks until ready holds, and fails the test if it never does. It asks again whenever the adapter has used
-// the host, so ready must depend on the host alone, and only read it through its recorders.
-func (h *Host) Wait(what string, ready func() bool) {
-	h.tb.Helper()
-	timeout := time.After(Patience)
-	for {
-		changed := read(h, func() chan struct{} { return h.changed })
-		if ready() {
-			return
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			h.tb.Fatalf("gave up waiting for %s; ignored: %v", what, h.Ignored())
-		}
-	}
-}
 
 // WaitDeliveries returns the stored messages once there are at least n.
 func (h *Host) WaitDeliveries(n int) []Delivery {
@@ -45,8 +26,9 @@ func (h *Host) WaitIgnored(n int) []Ignored {
 // WaitHealth returns once the adapter reports that a part is well, or that it is not. It returns the problem.
 func (h *Host) WaitHealth(part string, well bool) (problem error) {
 	h.tb.Helper()
-	h.Wait("the health of "+part, func() (reported bool) {
-		reported, problem = h.Problem(part)
+	testkit.Eventually(h.tb, "the health of "+part, func() (reported bool) {
+		defer h.locked()()
+		problem, reported = h.health[part]
 		return reported && (problem == nil) == well
 	})
 	return problem
@@ -54,6 +36,6 @@ func (h *Host) WaitHealth(part string, well bool) (problem error) {
 
 func waitFor[T any](h *Host, what string, n int, list func() []T) []T {
 	h.tb.Helper()
-	h.Wait(what, func() bool { return len(list()) >= n })
+	testkit.Eventually(h.tb, what, func() bool { return len(list()) >= n })
 	return list()
 }
