@@ -30,7 +30,7 @@ func (a *adapter) bounced(ctx context.Context, from string, m *parse.Mail) error
 		if m.Bounce.Recipient != "" {
 			reason = "the mail to " + oneLine(m.Bounce.Recipient, maxAddress) + " bounced"
 		}
-		reason += ": " + cmp.Or(oneLine(m.Bounce.Reason, 300), "no reason was given")
+		reason += ": " + cmp.Or(m.Bounce.Reason, "no reason was given")
 		err = a.host.Report(ctx, channels.Receipt{
 			ID: ref, ProviderID: chain.messageID(ref), Status: channels.Failed, Reason: reason,
 		})

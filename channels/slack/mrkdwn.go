@@ -96,7 +96,8 @@ func (w mrkdwnWriter) block(node ast.Node) string {
 		}
 		return literal(strings.TrimRight(string(raw), "\n"))
 	case *ast.Blockquote:
-		if w.nesting++; w.nesting > maxNesting {
+		w.nesting++
+		if w.nesting > maxNesting {
 			return w.blocks(node, "\n")
 		}
 		return prefixed(w.blocks(node, "\n\n"), "&gt; ", "&gt; ")
@@ -110,7 +111,8 @@ func (w mrkdwnWriter) block(node ast.Node) string {
 
 func (w mrkdwnWriter) list(list *ast.List) string {
 	indent := "    "
-	if w.nesting++; w.nesting > maxNesting {
+	w.nesting++
+	if w.nesting > maxNesting {
 		indent = ""
 	}
 	var items []string
@@ -163,12 +165,14 @@ func prefixed(block, first, others string) string {
 	if lines[0] == fence {
 		lines = append([]string{""}, lines...)
 	}
-	inCode, prefix := false, first
+	inCode := false
+	prefix := first
 	for i, line := range lines {
 		if line == fence {
 			inCode = !inCode
 		} else if !inCode {
-			lines[i], prefix = prefix+line, others
+			lines[i] = prefix + line
+			prefix = others
 		}
 	}
 	return strings.Join(lines, "\n")

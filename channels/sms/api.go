@@ -40,11 +40,15 @@ func newAPI(c config.SMS) *api {
 	return &api{account: c.AccountSID, token: string(c.AuthToken), base: base, transport: remote.NewTransport()}
 }
 
-// with returns twilio-go's client, which has neither a context nor a base URL, bound to both.
-func (a *api) with(ctx context.Context) *rest.ApiService {
-	c := &client.Client{Credentials: &client.Credentials{}, HTTPClient: &http.Client{Transport: bound{ctx, a, a.base}}}
+// client returns twilio-go's, which has neither a context nor a base URL, bound to both.
+func (a *api) client(ctx context.Context, base *url.URL) *client.Client {
+	c := &client.Client{Credentials: &client.Credentials{}, HTTPClient: &http.Client{Transport: bound{ctx, a, base}}}
 	c.SetAccountSid(a.account)
-	return rest.NewApiServiceWithClient(c)
+	return c
+}
+
+func (a *api) with(ctx context.Context) *rest.ApiService {
+	return rest.NewApiServiceWithClient(a.client(ctx, a.base))
 }
 
 // bound sends requests to base, as the account. It turns every answer but a success into an [*apiError], because

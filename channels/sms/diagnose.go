@@ -3,7 +3,6 @@ package sms
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	rest "github.com/twilio/twilio-go/rest/api/v2010"
+	messaging "github.com/twilio/twilio-go/rest/messaging/v1"
 
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/diagnosis"
@@ -137,8 +137,8 @@ func (d doctor) service(ctx context.Context) diagnosis.Finding {
 		}
 	case err != nil:
 		return unanswered(checkService, err)
-	case !service.DefersToNumber:
-		return d.calls(checkService, "the service's Integration webhook", service.URL, service.Method)
+	case !value(service.UseInboundWebhookOnNumber):
+		return d.calls(checkService, "the service's Integration webhook", value(service.InboundRequestUrl), value(service.InboundMethod))
 	case d.config.From != "":
 		return d.number(ctx)
 	}
@@ -175,27 +175,11 @@ func (d doctor) unchecked(check, what string) diagnosis.Finding {
 	}
 }
 
-type serviceSettings struct {
-	URL            string `json:"inbound_request_url"`
-	Method         string `json:"inbound_method"`
-	DefersToNumber bool   `json:"use_inbound_webhook_on_number"`
-}
-
 // messagingService reads from Twilio's Messaging API, which is on a sibling of the main API's host.
-func (a *api) messagingService(ctx context.Context, sid string) (settings serviceSettings, err error) {
+func (a *api) messagingService(ctx context.Context, sid string) (*messaging.MessagingV1Service, error) {
 	base := *a.base
 	if domain, ok := strings.CutPrefix(base.Host, "api."); ok && strings.HasSuffix(domain, "twilio.com") {
 		base.Host = "messaging." + domain
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "/v1/Services/"+url.PathEscape(sid), nil)
-	if err != nil {
-		return settings, err
-	}
-	response, err := bound{ctx, a, &base}.RoundTrip(request)
-	if err != nil {
-		return settings, err
-	}
-	defer response.Body.Close()
-	err = json.NewDecoder(response.Body).Decode(&settings)
-	return settings, err
+	return messaging.NewApiServiceWithClient(a.client(ctx, &base)).FetchService(sid)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/jhillyerd/enmime/v2"
+
+	"github.com/gateway/gateway/internal/display"
 )
 
 // Bounce is a mail server's report on a mail that was sent. Any field may be empty.
@@ -75,10 +77,7 @@ func readBounce(m *Mail, root *enmime.Part) *Bounce {
 		b.Failed = failureWords.MatchString(notice) || !delayWords.MatchString(said) && !successWords.MatchString(said)
 	}
 	b.Recipient = cmp.Or(b.Recipient, firstAddress(m.Header.Get("X-Failed-Recipients"), nil), firstAddress(notice, slices.Concat(m.From, m.To)))
-	b.Reason = OneLine(cmp.Or(b.Reason, reasonIn(notice), m.Subject))
-	if reason := []rune(b.Reason); len(reason) > maxReason {
-		b.Reason = string(reason[:maxReason]) + "…"
-	}
+	b.Reason = display.Clip(OneLine(cmp.Or(b.Reason, reasonIn(notice), m.Subject)), maxReason)
 	return b
 }
 
@@ -111,7 +110,8 @@ func (b *Bounce) readStatus(status []byte) (found bool) {
 		if action == "" && !failed || found && (b.Failed || !failed) {
 			continue
 		}
-		found, b.Failed = true, failed
+		found = true
+		b.Failed = failed
 		b.Recipient = firstAddress(h.Get("Original-Recipient")+" "+h.Get("Final-Recipient"), nil)
 		b.Reason = h.Get("Diagnostic-Code")
 		if kind, code, ok := strings.Cut(b.Reason, ";"); ok && !strings.Contains(strings.TrimSpace(kind), " ") {

@@ -102,7 +102,8 @@ func (p *page) start(t html.Token) {
 
 // shape writes what opens a visible element, and notes what its content and its end need.
 func (p *page) shape(e *element, t html.Token) {
-	parent, class := p.top(), attribute(t, "class")
+	parent := p.top()
+	class := attribute(t, "class")
 	switch {
 	case lineTags[e.tag], e.tag == "p" && strings.Contains(class, "Mso"): // Outlook writes each line as a paragraph
 		e.gap = 1
@@ -130,25 +131,30 @@ func (p *page) shape(e *element, t html.Token) {
 			e.items = first - 1
 		}
 	case "li":
-		if parent.items++; parent.tag == "ol" {
+		parent.items++
+		if parent.tag == "ol" {
 			p.marker = strconv.Itoa(parent.items) + ". "
 		} else {
 			p.marker = "- "
 		}
 	case "td", "th":
-		if parent.items++; parent.items > 1 && p.out.Len() > parent.textStart {
-			p.lineEnds, p.space = 0, " | "
+		parent.items++
+		if parent.items > 1 && p.out.Len() > parent.textStart {
+			p.lineEnds = 0
+			p.space = " | "
 		}
 		p.cellStart = true
 	case "tr":
-		if parent.items++; parent.items > 1 {
+		parent.items++
+		if parent.items > 1 {
 			p.lineEnds = 1
 		}
 		e.textStart = p.out.Len()
 	case "s", "strike", "del":
 		p.write("~~")
 	case "a":
-		e.href, e.textStart = OneLine(attribute(t, "href")), p.out.Len()
+		e.href = OneLine(attribute(t, "href"))
+		e.textStart = p.out.Len()
 	case "img":
 		if alt := OneLine(attribute(t, "alt")); len([]rune(alt)) > 2 {
 			p.write("[image: " + alt + "]")
@@ -200,7 +206,7 @@ func (p *page) finish(e element) {
 func (p *page) link(e element) {
 	text := p.out.String()[e.textStart:]
 	scheme, target, _ := strings.Cut(e.href, ":")
-	if scheme = strings.ToLower(scheme); scheme != "http" && scheme != "https" && scheme != "mailto" {
+	if !slices.Contains([]string{"http", "https", "mailto"}, strings.ToLower(scheme)) {
 		return
 	}
 	if text != "" && !strings.Contains(text[max(0, len(text)-len(e.href)):], strings.Trim(target, "/")) {
@@ -226,7 +232,8 @@ func (p *page) text(text string) {
 	case e.pre:
 		for line := range strings.Lines(text) {
 			line, ended := strings.CutSuffix(line, "\n")
-			if p.write(line); ended {
+			p.write(line)
+			if ended {
 				p.lineEnds++
 			}
 		}
@@ -237,7 +244,8 @@ func (p *page) text(text string) {
 		if strings.HasPrefix(text, " ") {
 			p.space = cmp.Or(p.space, " ")
 		}
-		if p.write(strings.Trim(text, " ")); strings.HasSuffix(text, " ") {
+		p.write(strings.Trim(text, " "))
+		if strings.HasSuffix(text, " ") {
 			p.space = cmp.Or(p.space, " ")
 		}
 	}
@@ -259,10 +267,13 @@ func (p *page) write(text string) {
 			}
 		}
 		p.out.WriteString(prefix + p.marker)
-		p.marker, p.lastPrefix = "", prefix
+		p.marker = ""
+		p.lastPrefix = prefix
 	}
 	p.out.WriteString(text)
-	p.lineEnds, p.space, p.cellStart = 0, "", false
+	p.lineEnds = 0
+	p.space = ""
+	p.cellStart = false
 }
 
 func attribute(t html.Token, name string) string {

@@ -5,9 +5,7 @@ package parse
 import (
 	"bytes"
 	"errors"
-	"net/mail"
 	"net/textproto"
-	"time"
 )
 
 // Mail is one message, decoded. Every string in it but those of Header is valid UTF-8.
@@ -17,7 +15,6 @@ type Mail struct {
 	Subject               string
 	MessageID             string // this and the other ids come without their angle brackets
 	InReplyTo, References []string
-	Date                  time.Time            // zero if it is missing or unreadable
 	Header                textproto.MIMEHeader // unfolded, but otherwise as it was sent
 
 	// Text is the whole body, with \n for line ends. A body that is only HTML becomes Markdown.
@@ -104,7 +101,6 @@ func fromHeader(h textproto.MIMEHeader) *Mail {
 	if ids := messageIDs(h.Get("Message-Id")); len(ids) > 0 {
 		m.MessageID = ids[0]
 	}
-	m.Date, _ = mail.ParseDate(h.Get("Date"))
 	return m
 }
 

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -56,9 +55,6 @@ References: <one@example.org>,<tw
 Date: Tue, 3 Mar 2026 09:14:02 +0000
 
 Hello`)
-	if want := time.Date(2026, 3, 3, 9, 14, 2, 0, time.UTC); !m.Date.Equal(want) {
-		t.Errorf("date %v, want %v", m.Date, want)
-	}
 	want := &Mail{
 		From:        []Address{{"Adèle", "ada@example.org"}},
 		To:          []Address{{"Lee, Bo", "bo@example.org"}, {"Cy", "cy@example.org"}, {"", "di@example.org"}},
@@ -68,7 +64,7 @@ Hello`)
 		MessageID:   "Three@example.org",
 		InReplyTo:   []string{"two@example.com"},
 		References:  []string{"one@example.org", "two@example.com"},
-		Date:        m.Date, Header: m.Header, Text: "Hello",
+		Header:      m.Header, Text: "Hello",
 	}
 	if !reflect.DeepEqual(m, want) {
 		t.Errorf("got  %+v\nwant %+v", m, want)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net"
 	"strings"
-	"sync"
 )
 
 // rooted looks names up as they are. A name without its final dot would also be tried in the host's
@@ -33,16 +32,4 @@ func (v *Verifier) lookupTXT(ctx context.Context, name string) ([]string, error)
 		return nil, nil
 	}
 	return records, err
-}
-
-// failure keeps an error from lookups that run side by side.
-type failure struct {
-	once sync.Once
-	err  error
-}
-
-func (f *failure) set(err error) {
-	if err != nil {
-		f.once.Do(func() { f.err = err })
-	}
 }

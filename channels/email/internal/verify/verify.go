@@ -10,6 +10,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"blitiri.com.ar/go/spf"
@@ -33,13 +34,10 @@ type Result struct {
 // Verifier checks mail that comes straight from its sender's server. It is safe for concurrent use.
 type Verifier struct{ dns *net.Resolver }
 
-// New returns a Verifier that asks the DNS server at dnsAddr, or the system's resolver if that is empty.
+// New returns a Verifier that asks the DNS server at dnsAddr, a host and port, or the system's resolver if that is empty.
 func New(dnsAddr string) *Verifier {
 	if dnsAddr == "" {
 		return &Verifier{dns: net.DefaultResolver}
-	}
-	if _, _, err := net.SplitHostPort(dnsAddr); err != nil {
-		dnsAddr = net.JoinHostPort(strings.Trim(dnsAddr, "[]"), "53")
 	}
 	return &Verifier{dns: &net.Resolver{
 		PreferGo: true,
@@ -82,7 +80,8 @@ func (v *Verifier) checkDKIM(ctx context.Context, raw []byte, domain string, str
 	if field := repeatedField(raw); field != "" {
 		return Result{Reason: "DKIM proves nothing, since the mail has more than one " + field}, nil
 	}
-	var outage failure
+	var outage atomic.Pointer[error] // the lookups run side by side
+	outage.Store(new(error))
 	signatures, err := dkim.VerifyWithOptions(bytes.NewReader(raw), &dkim.VerifyOptions{
 		MaxVerifications: maxSignatures,
 		LookupTXT: func(name string) ([]string, error) {
@@ -91,7 +90,9 @@ func (v *Verifier) checkDKIM(ctx context.Context, raw []byte, domain string, str
 				return nil, errors.New("not aligned")
 			}
 			records, err := v.lookupTXT(ctx, name)
-			outage.set(err)
+			if err != nil {
+				outage.Store(&err)
+			}
 			return records, err
 		},
 	})
@@ -109,7 +110,7 @@ func (v *Verifier) checkDKIM(ctx context.Context, raw []byte, domain string, str
 		}
 		reason = fmt.Sprintf("DKIM failed for %s: %.100q", signer, s.Err.Error())
 	}
-	return Result{Reason: reason}, outage.err
+	return Result{Reason: reason}, *outage.Load()
 }
 
 // repeatedField names a field that may appear only once and is there twice. A signature covers the lowest
