@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/cli/internal/demo"
+	"github.com/gateway/gateway/internal/sandbox"
 )
 
 func (p *program) newDemoCommand() *cobra.Command {
@@ -27,7 +28,7 @@ own tools are really called, and channels written in Go really run.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d, err := demo.Start(cmd.Context(), options)
-			if errors.As(err, new(demo.UsageError)) {
+			if errors.As(err, new(sandbox.UsageError)) {
 				return misuse{err}
 			} else if err != nil {
 				return err

@@ -99,9 +99,11 @@ func (l *loader) checkModels() {
 		}
 	})
 	for _, name := range keys(l.Models) {
-		chain, next := []string{name}, l.Models[name].Fallback
+		chain := []string{name}
+		next := l.Models[name].Fallback
 		for next != "" && !slices.Contains(chain, next) {
-			chain, next = append(chain, next), l.Models[next].Fallback
+			chain = append(chain, next)
+			next = l.Models[next].Fallback
 		}
 		if next == name && name == slices.Min(chain) {
 			l.fail("models."+name+".fallback", "fallbacks go in a circle (%s, %s); remove one", strings.Join(chain, ", "), name)

@@ -79,7 +79,8 @@ func (l *loader) checkSchemaTypes(key string, schema *jsonschema.Schema) {
 }
 
 func (l *loader) checkHTTP(key string, t *Tool) {
-	at, url := key+".http.url", string(t.HTTP.URL)
+	at := key + ".http.url"
+	url := string(t.HTTP.URL)
 	if _, rest, _ := strings.Cut(url, "://"); strings.Contains(rest[:strings.IndexAny(rest+"/", "/?")], "{") {
 		l.fail(at, "the model may not choose the host; put {name} only in the path or the query")
 	}
@@ -169,8 +170,10 @@ func (l *loader) checkApproval(key string, a *Approval) {
 	l.positive(key+".timeout", int64(a.Timeout))
 	l.checkWhen(key+".when", a.When)
 	for i := range a.Ask {
-		at, ask := index(key+".ask", i), &a.Ask[i]
-		ask.To, ask.Via = l.target(at+".to", ask.To), l.via(at+".via", ask.Via)
+		at := index(key+".ask", i)
+		ask := &a.Ask[i]
+		ask.To = l.target(at+".to", ask.To)
+		ask.Via = l.via(at+".via", ask.Via)
 		if counted && l.isName(ask.To) && !slices.ContainsFunc(l.members(ask.To), func(name string) bool { return approvers[name] }) {
 			l.fail(at+".to", "%s may not decide; add them to by, or ask someone else", ask.To)
 		}

@@ -53,7 +53,8 @@ func (l *loader) decodeStruct(key string, n *node, v reflect.Value) {
 			continue
 		}
 		names = append(names, name)
-		value, at := v.FieldByIndex(field.Index), child(key, name)
+		value := v.FieldByIndex(field.Index)
+		at := child(key, name)
 		if text, ok := field.Tag.Lookup("default"); ok {
 			setDefault(value, text)
 		}
@@ -76,9 +77,11 @@ func (l *loader) checkKey(key string, e entry, names []string) {
 	if found, ok := match(e.key, names); ok && found == e.key || key == "" && strings.HasPrefix(e.key, "x-") {
 		return
 	}
-	name, fix := e.key, suggest(e.key, names)
+	name := e.key
+	fix := suggest(e.key, names)
 	if i := strings.IndexAny(name, ":= "); i >= 0 { // what follows is a value, and may be a secret
-		name, fix = name[:i], "put a colon and a space between a key and its value"
+		name = name[:i]
+		fix = "put a colon and a space between a key and its value"
 	}
 	l.mark(child(key, name), e.line)
 	l.fail(child(key, name), "unknown key; %s", fix)
@@ -115,7 +118,8 @@ func (l *loader) decodeList(key string, n *node, v reflect.Value) {
 			// Commas let one variable hold a list.
 			text, _ := l.expand(key, n.text)
 			for item := range strings.SplitSeq(text, ",") {
-				if item = strings.TrimSpace(item); item != "" {
+				item = strings.TrimSpace(item)
+				if item != "" {
 					v.Set(reflect.Append(v, reflect.ValueOf(item)))
 				}
 			}

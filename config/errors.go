@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // source remembers where each value came from.
@@ -134,32 +136,15 @@ func suggest(name string, known []string) string {
 }
 
 func nearest(name string, known []string) string {
-	best, least := "", min(len(name)/4, 2)+2
+	best := ""
+	least := min(len(name)/4, 2) + 2
 	for _, candidate := range known {
-		if d := distance([]rune(strings.ToLower(name)), []rune(strings.ToLower(candidate))); d < least {
-			best, least = candidate, d
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
+			best = candidate
+			least = d
 		}
 	}
 	return best
-}
-
-// distance is the Levenshtein distance.
-func distance(a, b []rune) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range a {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range b {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 func keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

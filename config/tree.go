@@ -87,7 +87,8 @@ func parseTree(name string, data []byte) (*node, error) {
 		if !root.empty() {
 			return nil, b.errorf(doc.Body, "a second YAML document starts here; remove the --- before it")
 		}
-		if root, err = b.convert(doc.Body); err != nil {
+		root, err = b.convert(doc.Body)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -109,7 +110,9 @@ func SyntaxError(name, text string, err error) error {
 	if !errors.As(err, &syntax) || syntax.GetToken() == nil {
 		return fmt.Errorf("%s: this is not valid YAML", name)
 	}
-	number, cause, fix := syntax.GetToken().Position.Line, syntax.GetMessage(), "check the indentation and the quotes"
+	number := syntax.GetToken().Position.Line
+	cause := syntax.GetMessage()
+	fix := "check the indentation and the quotes"
 	if strings.HasPrefix(cause, "invalid header option") { // the one message that quotes a value
 		cause = "| and > start a block of text on the next line"
 	}
@@ -155,7 +158,8 @@ func (b treeBuilder) convert(from ast.Node) (*node, error) {
 	n := &node{kind: stringNode, line: lineOf(from), size: 1}
 	switch from := from.(type) {
 	case *ast.NullNode:
-		if n.kind = nullNode; from.Token.Type == token.ImplicitNullType {
+		n.kind = nullNode
+		if from.Token.Type == token.ImplicitNullType {
 			n.kind = blankNode
 		}
 	case *ast.StringNode:
@@ -163,9 +167,11 @@ func (b treeBuilder) convert(from ast.Node) (*node, error) {
 	case *ast.LiteralNode:
 		n.text = from.Value.Value
 	case *ast.IntegerNode, *ast.FloatNode:
-		n.kind, n.text = numberNode, from.GetToken().Value
+		n.kind = numberNode
+		n.text = from.GetToken().Value
 	case *ast.BoolNode:
-		n.kind, n.text = boolNode, from.Token.Value
+		n.kind = boolNode
+		n.text = from.Token.Value
 	case *ast.MappingKeyNode:
 		return b.convert(from.Value)
 	case *ast.TagNode:
@@ -186,7 +192,8 @@ func (b treeBuilder) convert(from ast.Node) (*node, error) {
 			if err != nil {
 				return nil, err
 			}
-			n.items, n.size = append(n.items, item), n.size+item.size
+			n.items = append(n.items, item)
+			n.size += item.size
 		}
 	case *ast.MappingNode:
 		n.kind = mapNode

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -72,9 +73,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	var days float64
 	if m := leadingDays.FindStringSubmatch(s); m != nil {
 		days, _ = strconv.ParseFloat(m[1], 64)
-		if s = m[2]; s == "" {
-			s = "0"
-		}
+		s = cmp.Or(m[2], "0")
 	}
 	rest, err := time.ParseDuration(s)
 	if err != nil || rest < 0 || days*float64(day)+float64(rest) >= math.MaxInt64 {
@@ -94,7 +93,8 @@ var clockSpan = regexp.MustCompile(`^(\d\d?)(?::([0-5]\d))?\s*[-–]\s*(\d\d?)(?
 // UnmarshalText reads a span such as 22:00-07:00.
 func (h *Hours) UnmarshalText(text []byte) error {
 	if m := clockSpan.FindStringSubmatch(string(text)); m != nil {
-		from, to := clock(m[1], m[2]), clock(m[3], m[4])
+		from := clock(m[1], m[2])
+		to := clock(m[3], m[4])
 		if from <= day && to <= day && from%day != to%day {
 			*h = Hours{from % day, to % day}
 			return nil

@@ -15,9 +15,9 @@ import (
 // object is a YAML mapping.
 type object = map[string]any
 
-// Encode writes a loaded configuration out again, secrets included, as a file that stands alone: it needs no variable
+// encode writes a loaded configuration out again, secrets included, as a file that stands alone: it needs no variable
 // and no prompt file. The text is JSON, the part of YAML that leaves no doubt about a string.
-func Encode(cfg *config.Config) ([]byte, error) {
+func encode(cfg *config.Config) ([]byte, error) {
 	alone := *cfg
 	alone.Agents = maps.Clone(cfg.Agents)
 	for name, agent := range alone.Agents {

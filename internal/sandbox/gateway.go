@@ -68,7 +68,7 @@ func (g *Gateway) Token() string { return string(g.Config.Admin.Token) }
 
 // WriteConfig writes Config as it now is to a file in the sandbox's private directory, and returns its path.
 func (g *Gateway) WriteConfig() (string, error) {
-	text, err := Encode(g.Config)
+	text, err := encode(g.Config)
 	if err != nil {
 		return "", err
 	}
@@ -100,7 +100,8 @@ func (g *Gateway) Start(ctx context.Context) error {
 
 // Ready waits until the gateway, wherever it runs, hears all three channels.
 func (g *Gateway) Ready(ctx context.Context) error {
-	slack, email := g.Config.Channels.Slack, g.Config.Channels.Email
+	slack := g.Config.Channels.Slack
+	email := g.Config.Channels.Email
 	for !g.answers(ctx) || slack != nil && slack.AppToken != "" && g.box.Slack.Sockets() == 0 {
 		select {
 		case <-ctx.Done():

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -73,10 +74,11 @@ type Sandbox struct {
 	gateways []*Gateway
 }
 
-// ConfigError is a fault in the user's configuration or script.
-type ConfigError struct{ error }
+// UsageError is a fault in the user's configuration, script or options.
+type UsageError struct{ Err error }
 
-func (e ConfigError) Unwrap() error { return e.error }
+func (e UsageError) Error() string { return e.Err.Error() }
+func (e UsageError) Unwrap() error { return e.Err }
 
 // Start starts everything but the gateway.
 func Start(o Options) (*Sandbox, error) {
@@ -89,7 +91,8 @@ func Start(o Options) (*Sandbox, error) {
 }
 
 func (s *Sandbox) start(o Options) (err error) {
-	if s.Dir, err = os.MkdirTemp("", "gateway-sandbox-"); err != nil {
+	s.Dir, err = os.MkdirTemp("", "gateway-sandbox-")
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, func() { _ = os.RemoveAll(s.Dir) })
@@ -103,13 +106,14 @@ func (s *Sandbox) start(o Options) (err error) {
 		s.Script, err = standin.ReadScript(file.Beside("demo.yaml"))
 	}
 	if err != nil {
-		return ConfigError{err}
+		return UsageError{err}
 	}
 	if err := s.startServers(o); err != nil {
 		return err
 	}
-	if s.Config, err = s.load(file, o); err != nil {
-		return ConfigError{err}
+	s.Config, err = s.load(file, o)
+	if err != nil {
+		return UsageError{err}
 	}
 	for _, person := range s.Config.People {
 		if person.Slack != "" {
@@ -122,22 +126,26 @@ func (s *Sandbox) start(o Options) (err error) {
 
 func (s *Sandbox) startServers(o Options) (err error) {
 	o.Slack.Lenient = true
-	if s.Slack, err = fakeslack.Start(o.Slack); err != nil {
+	s.Slack, err = fakeslack.Start(o.Slack)
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.Slack.Close)
-	if s.Twilio, err = faketwilio.Start(o.Twilio); err != nil {
+	s.Twilio, err = faketwilio.Start(o.Twilio)
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.Twilio.Close)
-	if s.Mail, err = fakemail.Start(o.Mail); err != nil {
+	s.Mail, err = fakemail.Start(o.Mail)
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, func() { _ = s.Mail.Close() })
 	if o.Model == nil {
 		o.Model = s.Script.Respond
 	}
-	if s.Model, err = standin.Start(o.Model); err != nil {
+	s.Model, err = standin.Start(o.Model)
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.Model.Close)
@@ -145,7 +153,7 @@ func (s *Sandbox) startServers(o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, func() { _ = s.Tools.http.Close() })
+	s.closers = append(s.closers, s.Tools.http.Close)
 	return nil
 }
 
@@ -156,9 +164,10 @@ func (s *Sandbox) Close() (err error) {
 	for _, g := range s.gateways {
 		err = errors.Join(err, g.Stop())
 	}
-	for ; len(s.closers) > 0; s.closers = s.closers[:len(s.closers)-1] {
-		s.closers[len(s.closers)-1]()
+	for _, stop := range slices.Backward(s.closers) {
+		stop()
 	}
+	s.closers = nil
 	return err
 }
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
-	"time"
+
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 // ToolCall is one request to the tool server.
@@ -28,8 +28,7 @@ type ToolFunc func(ctx context.Context, call ToolCall) (result string, err error
 
 // Tools serves every path as an HTTP tool. Its methods are safe for concurrent use.
 type Tools struct {
-	http     *http.Server
-	url      string
+	http     *local.Server
 	fallback ToolFunc
 
 	mu       sync.Mutex
@@ -38,18 +37,14 @@ type Tools struct {
 }
 
 func startTools(fallback ToolFunc) (*Tools, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	t := &Tools{url: "http://" + listener.Addr().String(), fallback: fallback, handlers: map[string]ToolFunc{}}
-	t.http = &http.Server{Handler: http.HandlerFunc(t.serve), ReadHeaderTimeout: time.Minute}
-	go t.http.Serve(listener) //nolint:errcheck // it ends only with Close
-	return t, nil
+	t := &Tools{fallback: fallback, handlers: map[string]ToolFunc{}}
+	var err error
+	t.http, err = local.Serve(http.HandlerFunc(t.serve))
+	return t, err
 }
 
 // URL is what ${TOOLS_URL} stands for.
-func (t *Tools) URL() string { return t.url }
+func (t *Tools) URL() string { return t.http.URL }
 
 // Handle answers the tool at /name in place of the script.
 func (t *Tools) Handle(name string, answer ToolFunc) {

@@ -13,8 +13,8 @@ import (
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 )
 
-// deed is something that a person does on the page. Each action reads the fields that it needs.
-type deed struct {
+// pageInput is something that a person does on the page. Each action reads the fields that it needs.
+type pageInput struct {
 	As string `json:"as"`
 	// Text is a message, a button's label or a webhook's body.
 	Text    string `json:"text"`
@@ -27,7 +27,7 @@ type deed struct {
 	Values []string `json:"values"`
 }
 
-type action func(context.Context, persona, deed) error
+type action func(context.Context, persona, pageInput) error
 
 func (d *Demo) actions() map[string]action {
 	slack := d.Box.Slack
@@ -35,23 +35,25 @@ func (d *Demo) actions() map[string]action {
 		"slack": d.say,
 		"mail":  d.mail,
 		"sms":   d.text,
-		"click": func(ctx context.Context, p persona, in deed) error { return slack.Click(ctx, p.Slack, in.On, in.Text) },
-		"submit": func(ctx context.Context, p persona, in deed) error {
+		"click": func(ctx context.Context, p persona, in pageInput) error {
+			return slack.Click(ctx, p.Slack, in.On, in.Text)
+		},
+		"submit": func(ctx context.Context, p persona, in pageInput) error {
 			_, err := slack.Submit(ctx, p.Slack, in.Values...) // an objection shows in the modal
 			return err
 		},
-		"dismiss": func(_ context.Context, p persona, _ deed) error {
+		"dismiss": func(_ context.Context, p persona, _ pageInput) error {
 			slack.CloseModal(p.Slack)
 			return nil
 		},
-		"trigger": func(ctx context.Context, _ persona, in deed) error { return d.Box.Fire(ctx, in.On, in.Text) },
-		"restart": func(ctx context.Context, _ persona, _ deed) error { return d.restart(ctx) },
+		"trigger": func(ctx context.Context, _ persona, in pageInput) error { return d.Box.Fire(ctx, in.On, in.Text) },
+		"restart": func(ctx context.Context, _ persona, _ pageInput) error { return d.restart(ctx) },
 	}
 }
 
 func (d *Demo) serveAction(act action) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		var in deed
+		var in pageInput
 		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20)).Decode(&in)
 		who := slices.IndexFunc(d.setup.People, func(p persona) bool { return p.Key == in.As })
 		switch {
@@ -70,7 +72,7 @@ func (d *Demo) serveAction(act action) http.HandlerFunc {
 	}
 }
 
-func canWrite(p persona, address, kind string, in deed) error {
+func canWrite(p persona, address, kind string, in pageInput) error {
 	switch {
 	case address == "":
 		return fmt.Errorf("%s has no %s", p.Name, kind)
@@ -80,7 +82,7 @@ func canWrite(p persona, address, kind string, in deed) error {
 	return nil
 }
 
-func (d *Demo) say(ctx context.Context, p persona, in deed) error {
+func (d *Demo) say(ctx context.Context, p persona, in pageInput) error {
 	err := canWrite(p, p.Slack, "Slack account", in)
 	if err != nil {
 		return err
@@ -93,7 +95,7 @@ func (d *Demo) say(ctx context.Context, p persona, in deed) error {
 	return err
 }
 
-func (d *Demo) mail(_ context.Context, p persona, in deed) error {
+func (d *Demo) mail(_ context.Context, p persona, in pageInput) error {
 	if err := canWrite(p, p.Email, "mail address", in); err != nil {
 		return err
 	}
@@ -110,7 +112,7 @@ func (d *Demo) mail(_ context.Context, p persona, in deed) error {
 	return err
 }
 
-func (d *Demo) text(ctx context.Context, p persona, in deed) error {
+func (d *Demo) text(ctx context.Context, p persona, in pageInput) error {
 	if err := canWrite(p, p.Phone, "phone", in); err != nil {
 		return err
 	}

@@ -44,11 +44,6 @@ type Options struct {
 	Added []gateway.Option
 }
 
-// UsageError is a fault in the options, the configuration or its script.
-type UsageError struct{ error }
-
-func (e UsageError) Unwrap() error { return e.error }
-
 // Demo is a running demo.
 type Demo struct {
 	Box *sandbox.Sandbox
@@ -66,11 +61,11 @@ type Demo struct {
 	closed  bool
 }
 
-// Start returns once the gateway is ready and the page is served.
+// Start returns once the gateway is ready and the page is served. What the user must mend is a [sandbox.UsageError].
 func Start(ctx context.Context, o Options) (_ *Demo, err error) {
 	world, err := sandboxOptions(o)
 	if err != nil {
-		return nil, UsageError{err}
+		return nil, sandbox.UsageError{Err: err}
 	}
 	listener, err := listen(o.Listen)
 	if err != nil {
@@ -79,9 +74,6 @@ func Start(ctx context.Context, o Options) (_ *Demo, err error) {
 	d := &Demo{URL: "http://" + listener.Addr().String()}
 	d.Box, err = sandbox.Start(world)
 	if err != nil {
-		if errors.As(err, new(sandbox.ConfigError)) {
-			err = UsageError{err}
-		}
 		return nil, errors.Join(err, listener.Close())
 	}
 	if world.File != "" { // the deploy bot has no use for a program's Go, whose names might clash with its own
@@ -98,7 +90,7 @@ func Start(ctx context.Context, o Options) (_ *Demo, err error) {
 func (d *Demo) startGateway(ctx context.Context) (err error) {
 	cfg := d.Box.Config
 	if err := gateway.Check(cfg, d.Box.Gateway.Options...); err != nil {
-		return UsageError{err}
+		return sandbox.UsageError{Err: err}
 	}
 	for _, agent := range cfg.Agents {
 		if model := cfg.Models[agent.Model]; model.BaseURL != d.Box.Model.URL() {
@@ -110,10 +102,12 @@ func (d *Demo) startGateway(ctx context.Context) (err error) {
 	if cfg.Log.Level == "info" {
 		cfg.Log.Level = "warn"
 	}
-	if d.setup, err = newSetup(d.Box, d.Model); err != nil {
-		return UsageError{err}
+	d.setup, err = newSetup(d.Box, d.Model)
+	if err != nil {
+		return sandbox.UsageError{Err: err}
 	}
-	if d.ConfigPath, err = d.Box.Gateway.WriteConfig(); err != nil {
+	d.ConfigPath, err = d.Box.Gateway.WriteConfig()
+	if err != nil {
 		return err
 	}
 	d.Box.ArmTriggers()
@@ -153,7 +147,7 @@ func listen(address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
 	host = cmp.Or(host, "127.0.0.1")
 	if err != nil || !isLoopback(host) {
-		return nil, UsageError{fmt.Errorf("--listen %q: give a loopback address such as %s; whoever reaches the page can act as anyone", address, usualAddress)}
+		return nil, sandbox.UsageError{Err: fmt.Errorf("--listen %q: give a loopback address such as %s; whoever reaches the page can act as anyone", address, usualAddress)}
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {

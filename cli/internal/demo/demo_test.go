@@ -16,6 +16,7 @@ import (
 	"github.com/gateway/gateway"
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/demo"
+	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/browsertest"
@@ -303,7 +304,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		if err == nil {
 			_ = d.Close()
 		}
-		if !errors.As(err, new(demo.UsageError)) || !strings.Contains(err.Error(), want) {
+		if !errors.As(err, new(sandbox.UsageError)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a usage error with %q", err, want)
 		}
 	}

@@ -97,10 +97,10 @@ func newSetup(box *sandbox.Sandbox, model string) (setup, error) {
 		}
 	}
 	// People stand in the order in which the suggestions bring them on.
-	entrance := func(p persona) uint {
+	firstSuggested := func(p persona) uint {
 		return uint(slices.IndexFunc(s.Suggestions, func(g standin.Suggestion) bool { return g.As == p.Key }))
 	}
-	slices.SortStableFunc(s.People, func(a, b persona) int { return cmp.Compare(entrance(a), entrance(b)) })
+	slices.SortStableFunc(s.People, func(a, b persona) int { return cmp.Compare(firstSuggested(a), firstSuggested(b)) })
 	s.People = append(s.People, stranger)
 
 	box.Slack.AddUsers(fakeslack.User{ID: stranger.Slack, Name: stranger.Name, Team: "T0ELSEWHERE"})

@@ -17,15 +17,16 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 // AuthservID is the name under which the provider writes Authentication-Results.
 const AuthservID = "mx.sandbox.test"
 
-// Options shape the provider. The zero value is a plain one for agent@example.com.
+const agentAddress = "agent@example.com"
+
+// Options shape the provider. The zero value is a plain one.
 type Options struct {
-	// Address is the agent's.
-	Address string
 	// Security is none (the default), starttls or tls, for both servers. The last two need TLS.
 	Security string
 	TLS      *tls.Config
@@ -42,28 +43,30 @@ type Server struct {
 	smtp, imap *port
 	stop       []func() error
 	inbox      *inbox
+	watchers   local.Watchers[Mail]
 
-	mu       sync.Mutex
-	mails    []Mail
-	byID     map[string]int
-	faults   []fault
-	watchers []*func(Mail)
+	mu     sync.Mutex
+	mails  []Mail
+	byID   map[string]int
+	faults []fault
 }
 
 var quiet = log.New(io.Discard, "", 0)
 
 // Start listens on two free ports of 127.0.0.1.
 func Start(options Options) (*Server, error) {
-	options.Address = cmp.Or(options.Address, "agent@example.com")
-	if options.Security = cmp.Or(options.Security, "none"); options.Security != "none" && options.TLS == nil {
+	options.Security = cmp.Or(options.Security, "none")
+	if options.Security != "none" && options.TLS == nil {
 		return nil, errors.New("fakemail: Security needs TLS")
 	}
 	s := &Server{options: options, password: rand.Text(), inbox: newInbox(), byID: map[string]int{}}
 	var err error
-	if s.smtp, err = listen(); err != nil {
+	s.smtp, err = listen()
+	if err != nil {
 		return nil, err
 	}
-	if s.imap, err = listen(); err != nil {
+	s.imap, err = listen()
+	if err != nil {
 		return nil, errors.Join(err, s.smtp.Close())
 	}
 	s.serveSMTP()
@@ -82,17 +85,17 @@ func (s *Server) Close() error {
 }
 
 // Address is the agent's.
-func (s *Server) Address() string { return s.options.Address }
+func (s *Server) Address() string { return agentAddress }
 
 // Config reads the mailbox by IMAP and sends through the provider. Senders are verified, and that needs no DNS.
 // The caller fills in the routing. Replies per hour are not capped.
 func (s *Server) Config() config.Email {
-	address, password, security := s.options.Address, config.Secret(s.password), s.options.Security
+	password := config.Secret(s.password)
 	return config.Email{
-		Address: address, Verify: "dmarc", ReplyToken: "plus",
-		SMTP: config.SMTP{Addr: s.smtp.Addr().String(), TLS: security, Username: address, Password: password},
+		Address: agentAddress, Verify: "dmarc", ReplyToken: "plus",
+		SMTP: config.SMTP{Addr: s.smtp.Addr().String(), TLS: s.options.Security, Username: agentAddress, Password: password},
 		IMAP: &config.IMAP{
-			Addr: s.imap.Addr().String(), TLS: security, Username: address, Password: password,
+			Addr: s.imap.Addr().String(), TLS: s.options.Security, Username: agentAddress, Password: password,
 			Mailbox: "INBOX", Poll: config.Duration(30 * time.Second), AuthservID: AuthservID,
 		},
 	}
@@ -134,28 +137,18 @@ func (s *Server) Find(id string) (Mail, bool) {
 
 // Watch calls see with each later mail, in both directions, until stop is called. Calls may be concurrent, and the
 // mail's sender waits for them. see may use the server.
-func (s *Server) Watch(see func(Mail)) (stop func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.watchers = append(slices.Clip(s.watchers), &see)
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.watchers = slices.DeleteFunc(slices.Clone(s.watchers), func(w *func(Mail)) bool { return w == &see })
-	}
-}
+func (s *Server) Watch(see func(Mail)) (stop func()) { return s.watchers.Add(see) }
 
 func (s *Server) record(m Mail) Mail {
 	s.mu.Lock()
-	m.Seq, m.At = len(s.mails)+1, time.Now()
-	if _, m.Repeat = s.byID[m.ID]; !m.Repeat && m.ID != "" {
+	m.Seq = len(s.mails) + 1
+	m.At = time.Now()
+	_, m.Repeat = s.byID[m.ID]
+	if !m.Repeat && m.ID != "" {
 		s.byID[m.ID] = len(s.mails)
 	}
 	s.mails = append(s.mails, m)
-	watchers := s.watchers
 	s.mu.Unlock()
-	for _, see := range watchers {
-		(*see)(m)
-	}
+	s.watchers.Tell(m)
 	return m
 }

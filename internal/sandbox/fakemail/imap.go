@@ -15,7 +15,7 @@ func (s *Server) serveIMAP() {
 	listener, startTLS := s.imap.secured(s.options)
 	server := imapserver.New(&imapserver.Options{
 		NewSession: func(*imapserver.Conn) (imapserver.Session, *imapserver.GreetingData, error) {
-			return &reading{server: s}, nil, nil
+			return &imapSession{server: s}, nil, nil
 		},
 		Caps: imap.CapSet{imap.CapIMAP4rev1: {}}, Logger: quiet,
 		TLSConfig: startTLS, InsecureAuth: s.options.Security == "none",
@@ -24,9 +24,9 @@ func (s *Server) serveIMAP() {
 	go func() { _ = server.Serve(listener) }()
 }
 
-// reading is one IMAP connection. It offers what a reader needs, and refuses every change.
+// imapSession is one IMAP connection. It offers what a reader needs, and refuses every change.
 // Its state is atomic because, when a client hangs up, the server goes on without waiting for Idle.
-type reading struct {
+type imapSession struct {
 	readOnly
 	server   *Server
 	selected atomic.Bool
@@ -42,22 +42,22 @@ func loginVerdict(ok bool) error {
 	return nil
 }
 
-func (r *reading) Close() error                     { return r.Unselect() }
-func (r *reading) AuthenticateMechanisms() []string { return r.server.mechanisms() }
+func (r *imapSession) Close() error                     { return r.Unselect() }
+func (r *imapSession) AuthenticateMechanisms() []string { return r.server.mechanisms() }
 
-func (r *reading) Authenticate(mechanism string) (sasl.Server, error) {
+func (r *imapSession) Authenticate(mechanism string) (sasl.Server, error) {
 	return r.server.login(mechanism, loginVerdict), nil
 }
 
-func (r *reading) Login(username, password string) error {
+func (r *imapSession) Login(username, password string) error {
 	return loginVerdict(r.server.acceptsPassword(username, password))
 }
 
-func (r *reading) List(w *imapserver.ListWriter, _ string, _ []string, _ *imap.ListOptions) error {
+func (r *imapSession) List(w *imapserver.ListWriter, _ string, _ []string, _ *imap.ListOptions) error {
 	return w.WriteList(&imap.ListData{Mailbox: "INBOX", Delim: '/'})
 }
 
-func (r *reading) Select(name string, _ *imap.SelectOptions) (*imap.SelectData, error) {
+func (r *imapSession) Select(name string, _ *imap.SelectOptions) (*imap.SelectData, error) {
 	if !strings.EqualFold(name, "INBOX") {
 		return nil, no("No such mailbox")
 	}
@@ -69,14 +69,14 @@ func (r *reading) Select(name string, _ *imap.SelectOptions) (*imap.SelectData, 
 	return &imap.SelectData{NumMessages: count, UIDValidity: now.validity, UIDNext: now.base + imap.UID(count) + 1}, nil
 }
 
-func (r *reading) Unselect() error {
+func (r *imapSession) Unselect() error {
 	if r.selected.Swap(false) {
 		r.server.inbox.readers.Add(-1)
 	}
 	return nil
 }
 
-func (r *reading) Poll(w *imapserver.UpdateWriter, _ bool) error {
+func (r *imapSession) Poll(w *imapserver.UpdateWriter, _ bool) error {
 	now := r.server.inbox.contents()
 	if !r.selected.Load() || now.validity != r.known.Load().validity {
 		return nil
@@ -87,7 +87,7 @@ func (r *reading) Poll(w *imapserver.UpdateWriter, _ bool) error {
 	return w.WriteNumMessages(uint32(len(now.mails)))
 }
 
-func (r *reading) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
+func (r *imapSession) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
 	inbox := r.server.inbox
 	inbox.once.Do(func() { close(inbox.awaited) })
 	for {
@@ -103,7 +103,7 @@ func (r *reading) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
 	}
 }
 
-func (r *reading) Search(kind imapserver.NumKind, criteria *imap.SearchCriteria, _ *imap.SearchOptions) (*imap.SearchData, error) {
+func (r *imapSession) Search(kind imapserver.NumKind, criteria *imap.SearchCriteria, _ *imap.SearchOptions) (*imap.SearchData, error) {
 	if kind != imapserver.NumKindUID || len(criteria.UID) != 1 {
 		return nil, no("Only UID SEARCH UID is offered")
 	}
@@ -115,7 +115,7 @@ func (r *reading) Search(kind imapserver.NumKind, criteria *imap.SearchCriteria,
 	return &imap.SearchData{All: uids}, nil
 }
 
-func (r *reading) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
+func (r *imapSession) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
 	known, withheld := r.known.Load(), r.server.inbox.withheld.Load()
 	for _, place := range known.places(set) {
 		m := known.mails[place-1]

@@ -14,7 +14,7 @@ func (s *Server) mechanisms() []string {
 }
 
 func (s *Server) acceptsPassword(username, password string) bool {
-	return s.options.AcceptToken == nil && strings.EqualFold(username, s.options.Address) && password == s.password
+	return s.options.AcceptToken == nil && strings.EqualFold(username, agentAddress) && password == s.password
 }
 
 // login is the server's side of a SASL exchange. verdict gets the result, and returns the protocol's error for it.
@@ -41,7 +41,7 @@ func (x *xoauth2) Next(response []byte) (challenge []byte, done bool, err error)
 	if response == nil {
 		return []byte{}, false, nil
 	}
-	token, rightUser := strings.CutPrefix(string(response), "user="+x.options.Address+"\x01auth=Bearer ")
+	token, rightUser := strings.CutPrefix(string(response), "user="+agentAddress+"\x01auth=Bearer ")
 	token, whole := strings.CutSuffix(token, "\x01\x01")
 	if rightUser && whole && x.options.AcceptToken(token) {
 		return nil, true, x.verdict(true)

@@ -112,7 +112,7 @@ func (s *Server) Compose(d Draft) ([]byte, error) {
 		return nil, fmt.Errorf("the sender %q: %w", d.From, err)
 	}
 	if len(d.To) == 0 {
-		d.To = []string{s.options.Address}
+		d.To = []string{agentAddress}
 	}
 	var header mail.Header
 	header.SetAddressList("From", []*mail.Address{{Name: d.FromName, Address: d.From}})

@@ -66,12 +66,14 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	s.calls[name]++
 	switch {
 	case s.down:
-		status, outcome = http.StatusServiceUnavailable, refuse("service_unavailable")
+		status = http.StatusServiceUnavailable
+		outcome = refuse("service_unavailable")
 	case err != nil:
 		outcome = refuse("invalid_form_data")
 	case isSend && spend(&s.rateLimits):
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(s.retryAfter.Seconds()))))
-		status, outcome = http.StatusTooManyRequests, refuse("ratelimited")
+		status = http.StatusTooManyRequests
+		outcome = refuse("ratelimited")
 	default:
 		outcome = s.call(name, token, args)
 	}
@@ -82,7 +84,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 
 	if outcome.changed || outcome.message != nil {
-		s.notify(outcome.message)
+		s.watchers.Tell(outcome.message)
 	}
 	if lose {
 		panic(http.ErrAbortHandler) // how a handler hangs up
@@ -90,7 +92,8 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	if outcome.fields == nil {
 		outcome.fields = object{}
 	}
-	if outcome.fields["ok"] = outcome.refusal == ""; outcome.refusal != "" {
+	outcome.fields["ok"] = outcome.refusal == ""
+	if outcome.refusal != "" {
 		outcome.fields["error"] = outcome.refusal
 	}
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
@@ -146,17 +149,14 @@ func isTrue(argument string) bool { return argument == "true" || argument == "1"
 
 // joined returns why the app can't use a channel, or "".
 func (s *Server) joined(id string) (refusal string) {
-	switch channel, known := s.channel(id, s.options.Lenient); {
-	case !known:
+	if _, known := s.channel(id, s.options.Lenient); !known {
 		return "channel_not_found"
-	case channel.Uninvited:
-		return "not_in_channel"
 	}
 	return ""
 }
 
 func (s *Server) authTest(url.Values) result {
-	return result{fields: object{"url": s.url, "team": "Sandbox", "team_id": Team, "user": "agent", "user_id": BotUser, "bot_id": BotID}}
+	return result{fields: object{"url": s.http.URL, "team": "Sandbox", "team_id": Team, "user": "agent", "user_id": BotUser, "bot_id": BotID}}
 }
 
 func (s *Server) userInfo(args url.Values) result {
@@ -176,7 +176,7 @@ func (s *Server) channelInfo(args url.Values) result {
 	if !known {
 		return refuse("channel_not_found")
 	}
-	return result{fields: object{"channel": object{"id": channel.ID, "name": channel.Name, "is_im": isDM(channel.ID), "is_member": !channel.Uninvited}}}
+	return result{fields: object{"channel": object{"id": channel.ID, "name": channel.Name, "is_im": isDM(channel.ID), "is_member": true}}}
 }
 
 func (s *Server) openDM(args url.Values) result {

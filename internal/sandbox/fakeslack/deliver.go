@@ -27,7 +27,9 @@ var (
 
 func (s *Server) messageEvent(m *Message) object {
 	event := s.wire(m, true)
-	event["channel"], event["event_ts"], event["channel_type"] = m.Channel, m.TS, "channel"
+	event["channel"] = m.Channel
+	event["event_ts"] = m.TS
+	event["channel_type"] = "channel"
 	if isDM(m.Channel) {
 		event["channel_type"] = "im"
 	}
@@ -44,14 +46,13 @@ func (s *Server) changeEvent(m *Message) object {
 
 // eventsFor returns the events that a person's message raises. A mention raises two, in either order.
 func (s *Server) eventsFor(m *Message) []object {
-	if s.channels[m.Channel].Uninvited {
-		return nil
-	}
 	if isDM(m.Channel) || !strings.Contains(m.Text, "<@"+BotUser+">") {
 		return []object{s.messageEvent(m)}
 	}
 	mention := s.wire(m, false)
-	mention["type"], mention["channel"], mention["event_ts"] = "app_mention", m.Channel, m.TS
+	mention["type"] = "app_mention"
+	mention["channel"] = m.Channel
+	mention["event_ts"] = m.TS
 	if s.options.Quiet {
 		return []object{mention}
 	}
@@ -102,7 +103,8 @@ func (s *Server) interact(ctx context.Context, user string, payload object) ([]b
 	person, _ := s.user(user, true)
 	s.triggers[id] = trigger{user, time.Now()}
 	s.mu.Unlock()
-	payload["trigger_id"], payload["team"] = id, object{"id": Team}
+	payload["trigger_id"] = id
+	payload["team"] = object{"id": Team}
 	payload["user"] = object{"id": user, "name": person.Name, "team_id": cmp.Or(person.Team, Team)}
 	body, err := json.Marshal(payload)
 	if err != nil {

@@ -46,7 +46,7 @@ func buttons(labels ...string) slack.Block {
 }
 
 func TestRefusals(t *testing.T) {
-	_, api := start(t, fakeslack.Options{Channels: []fakeslack.Channel{{ID: "C0SHUT", Uninvited: true}}})
+	_, api := start(t, fakeslack.Options{})
 	full := section(strings.Repeat("é", 3000))
 	for _, c := range []struct {
 		channel string
@@ -54,7 +54,6 @@ func TestRefusals(t *testing.T) {
 		want    string
 	}{
 		{"C0NONE", text("hi"), "channel_not_found"},
-		{"C0SHUT", text("hi"), "not_in_channel"},
 		{fakeslack.General, text(" "), "no_text"},
 		{fakeslack.General, slack.MsgOptionBlocks(section(strings.Repeat("x", 3001))), "invalid_blocks"},
 		{fakeslack.General, slack.MsgOptionBlocks(buttons(strings.Repeat("x", 76))), "invalid_blocks"},

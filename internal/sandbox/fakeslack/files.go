@@ -9,7 +9,7 @@ import (
 func (s *Server) wireFile(file File) object {
 	return object{
 		"id": file.ID, "name": file.Name, "mimetype": file.MediaType, "size": len(file.Content),
-		"url_private": s.url + "/files/" + file.ID + "/" + url.PathEscape(file.Name),
+		"url_private": s.http.URL + "/files/" + file.ID + "/" + url.PathEscape(file.Name),
 	}
 }
 

@@ -45,7 +45,7 @@ func (s *Server) Say(ctx context.Context, post Post) (Message, error) {
 	if err != nil {
 		return Message{}, err
 	}
-	s.notify(&m)
+	s.watchers.Tell(&m)
 	for _, event := range events {
 		err = errors.Join(err, s.deliverEvent(ctx, event, s.options.Retries))
 	}
@@ -183,7 +183,7 @@ func (s *Server) Submit(ctx context.Context, user string, values ...string) (obj
 	s.mu.Lock()
 	s.modals[user] = modal
 	s.mu.Unlock()
-	s.notify(nil)
+	s.watchers.Tell(nil)
 	return objection, nil
 }
 
@@ -192,7 +192,7 @@ func (s *Server) CloseModal(user string) {
 	s.mu.Lock()
 	delete(s.modals, user)
 	s.mu.Unlock()
-	s.notify(nil)
+	s.watchers.Tell(nil)
 }
 
 // Slash types "/agent text" in a channel, or with an empty one in the user's DM. It returns the app's immediate
@@ -219,6 +219,6 @@ func (s *Server) Slash(ctx context.Context, user, channel, text string) (string,
 	s.mu.Lock()
 	s.add(&m)
 	s.mu.Unlock()
-	s.notify(&m)
+	s.watchers.Tell(&m)
 	return m.Shown, nil
 }

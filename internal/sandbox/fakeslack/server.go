@@ -8,13 +8,13 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 // The workspace, the app's bot user, and the channel that always exists.
@@ -27,8 +27,7 @@ const (
 
 // Options set up a workspace. The zero value is a working one.
 type Options struct {
-	Users    []User
-	Channels []Channel
+	Users []User
 	// Lenient makes up any user or channel that the app names, instead of answering that there is none.
 	Lenient bool
 	// Socket delivers by Socket Mode rather than by webhooks.
@@ -55,38 +54,32 @@ type User struct {
 type Channel struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Uninvited marks one that the app isn't in, so that it can neither hear nor post.
-	Uninvited bool `json:"uninvited,omitempty"`
 }
 
 // Server is a running workspace. Its methods are safe for concurrent use.
 type Server struct {
 	options                    Options
-	url                        string
 	botToken, appToken, secret string
-	http                       *http.Server
+	http                       *local.Server
 	client                     *http.Client
 	running                    context.Context
 	stop                       context.CancelFunc
 	background                 sync.WaitGroup
 	turn                       atomic.Uint64 // for round robin
 	serial                     atomic.Uint64 // for ids
+	// watchers are told of each change, with its message if it has one, and never under the mutex.
+	watchers local.Watchers[*Message]
 
 	mu       sync.Mutex
 	gateways []string
 	workspace
 	faults
-	sockets  []*socket
-	tickets  map[string]bool
-	watchers []*watcher
+	sockets []*socket
+	tickets map[string]bool
 }
 
 // Start listens on a free port of 127.0.0.1.
 func Start(options Options) (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, fmt.Errorf("start the local Slack: %w", err)
-	}
 	if options.Retries == nil {
 		options.Retries = []time.Duration{0, time.Second, 5 * time.Second}
 	}
@@ -94,8 +87,7 @@ func Start(options Options) (*Server, error) {
 		options.Patience = 3 * time.Second
 	}
 	s := &Server{
-		options: options, url: "http://" + listener.Addr().String(),
-		botToken: "xoxb-" + rand.Text(), appToken: "xapp-" + rand.Text(), secret: rand.Text(),
+		options: options, botToken: "xoxb-" + rand.Text(), appToken: "xapp-" + rand.Text(), secret: rand.Text(),
 		client:    &http.Client{Timeout: options.Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 512}},
 		workspace: newWorkspace(), faults: newFaults(), tickets: map[string]bool{},
 	}
@@ -103,16 +95,15 @@ func Start(options Options) (*Server, error) {
 	s.AddUsers(User{ID: BotUser, Name: "agent"})
 	s.AddUsers(options.Users...)
 	s.AddChannels(Channel{ID: General, Name: "general"})
-	s.AddChannels(options.Channels...)
 
 	routes := http.NewServeMux()
 	routes.HandleFunc("/api/{method}", s.serveAPI)
 	routes.HandleFunc("GET /files/{id}/{name}", s.serveFile)
 	routes.HandleFunc("GET /link", s.serveSocket)
 	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<h1>Sign in</h1>") })
-	s.http = &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
-	s.background.Go(func() { _ = s.http.Serve(listener) }) // it ends with Close
-	return s, nil
+	var err error
+	s.http, err = local.Serve(routes)
+	return s, err
 }
 
 // Close stops the server and waits for its deliveries to end.
@@ -120,7 +111,7 @@ func (s *Server) Close() {
 	s.mu.Lock()
 	s.stop()
 	s.mu.Unlock()
-	_ = s.http.Close()
+	s.http.Close()
 	s.DropSockets()
 	s.background.Wait()
 	s.client.CloseIdleConnections()
@@ -128,7 +119,7 @@ func (s *Server) Close() {
 
 // Config returns the settings with which the adapter reaches this workspace.
 func (s *Server) Config() config.Slack {
-	settings := config.Slack{BotToken: config.Secret(s.botToken), APIURL: s.url + "/api/"}
+	settings := config.Slack{BotToken: config.Secret(s.botToken), APIURL: s.http.URL + "/api/"}
 	if s.options.Socket {
 		settings.AppToken = config.Secret(s.appToken)
 	} else {

@@ -44,7 +44,7 @@ func (c *socket) write(frame object) error {
 func (s *Server) openSocket(url.Values) result {
 	ticket := rand.Text()
 	s.tickets[ticket] = true
-	return result{fields: object{"url": "ws" + strings.TrimPrefix(s.url, "http") + "/link?ticket=" + ticket}}
+	return result{fields: object{"url": "ws" + strings.TrimPrefix(s.http.URL, "http") + "/link?ticket=" + ticket}}
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
@@ -108,7 +108,8 @@ func (s *Server) sendEnvelope(ctx context.Context, kind string, payload json.Raw
 		return nil, errors.New("the app has no socket open")
 	}
 	c := sockets[s.turn.Add(1)%uint64(len(sockets))]
-	id, acknowledged := s.newID("envelope-"), make(chan json.RawMessage, 1)
+	id := s.newID("envelope-")
+	acknowledged := make(chan json.RawMessage, 1)
 	c.waiting.Store(id, acknowledged)
 	defer c.waiting.Delete(id)
 	err := c.write(object{"type": kind, "envelope_id": id, "payload": payload, "retry_attempt": retry, "accepts_response_payload": kind != "events_api"})

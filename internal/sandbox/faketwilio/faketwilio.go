@@ -7,14 +7,13 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
-	"fmt"
-	"net"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 // DefaultNumber is the agent's number unless [Options] names another.
@@ -32,17 +31,17 @@ type Options struct {
 type Server struct {
 	account, token  string
 	number, service string
-	apiURL, cdnURL  string
+	api, cdn        *local.Server
 
 	client    *http.Client
 	callbacks chan struct{} // limits how many are under way
 	ctx       context.Context
 	cancel    context.CancelFunc
-	servers   []*http.Server
 	work      sync.WaitGroup
 
 	// adding is held from logging a message until its watchers return, so that they see the log's order.
-	adding sync.Mutex
+	adding   sync.Mutex
+	watchers local.Watchers[Message]
 
 	mu       sync.Mutex
 	log      []*entry
@@ -50,7 +49,6 @@ type Server struct {
 	lists    map[filter][]*entry
 	files    map[string]Media
 	optedOut map[string]bool
-	watchers map[*func(Message)]bool
 	faults   faults
 
 	publicURL, webhook string
@@ -65,33 +63,22 @@ func Start(options Options) (*Server, error) {
 		client:    &http.Client{Timeout: 15 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
 		callbacks: make(chan struct{}, 16),
 		bySID:     map[string]*entry{}, lists: map[filter][]*entry{}, files: map[string]Media{},
-		optedOut: map[string]bool{}, watchers: map[*func(Message)]bool{},
-		faults: faults{undeliverable: map[string]int{}},
+		optedOut: map[string]bool{}, faults: faults{undeliverable: map[string]int{}},
 	}
 	if options.Service {
 		s.service = newSID("MG")
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	var err error
-	if s.cdnURL, err = s.serve(http.HandlerFunc(s.download)); err == nil {
-		s.apiURL, err = s.serve(s.routes())
-	}
+	s.cdn, err = local.Serve(http.HandlerFunc(s.download))
 	if err != nil {
-		s.Close()
-		return nil, fmt.Errorf("start the local Twilio: %w", err)
+		return nil, err
 	}
-	return s, nil
-}
-
-func (s *Server) serve(handler http.Handler) (url string, err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s.api, err = local.Serve(s.routes())
 	if err != nil {
-		return "", err
+		s.cdn.Close()
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
-	s.servers = append(s.servers, server)
-	s.work.Go(func() { _ = server.Serve(listener) }) // it ends with Close
-	return "http://" + listener.Addr().String(), nil
+	return s, err
 }
 
 // Close stops serving, and drops the callbacks that are still due.
@@ -99,9 +86,8 @@ func (s *Server) Close() {
 	s.mu.Lock()
 	s.cancel() // under the lock, so that no callback starts after it
 	s.mu.Unlock()
-	for _, server := range s.servers {
-		server.Close()
-	}
+	s.api.Close()
+	s.cdn.Close()
 	s.work.Wait()
 	s.client.CloseIdleConnections()
 }
@@ -109,7 +95,7 @@ func (s *Server) Close() {
 // Config returns the settings with which the adapter uses this account.
 func (s *Server) Config() config.SMS {
 	c := config.SMS{
-		AccountSID: s.account, AuthToken: config.Secret(s.token), MessagingServiceSID: s.service, APIURL: s.apiURL, MaxParts: 6,
+		AccountSID: s.account, AuthToken: config.Secret(s.token), MessagingServiceSID: s.service, APIURL: s.api.URL, MaxParts: 6,
 	}
 	if s.service == "" {
 		c.From = s.number

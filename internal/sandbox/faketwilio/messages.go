@@ -1,8 +1,6 @@
 package faketwilio
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"time"
 )
@@ -68,12 +66,8 @@ func (s *Server) add(e *entry) {
 	for _, file := range e.Media {
 		s.files[file.sid] = file
 	}
-	watchers := slices.Collect(maps.Keys(s.watchers))
 	s.mu.Unlock()
-
-	for _, watch := range watchers {
-		(*watch)(e.Message)
-	}
+	s.watchers.Tell(e.Message)
 }
 
 // Messages returns every message so far, oldest first.
@@ -99,13 +93,4 @@ func (s *Server) SentTo(phone string) (messages []Message) {
 
 // Watch calls see once for each new message, in order, until stop is called. see may read from the server, but must
 // not write a message itself, and holds up the next one until it returns.
-func (s *Server) Watch(see func(Message)) (stop func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.watchers[&see] = true
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.watchers, &see)
-	}
-}
+func (s *Server) Watch(see func(Message)) (stop func()) { return s.watchers.Add(see) }

@@ -28,8 +28,9 @@ func (s *Server) Record(at time.Time, phone, body string, media ...Media) Messag
 	}
 	for _, file := range media {
 		file.sid = newSID("ME")
-		file.URL = s.cdnURL + "/" + file.sid
-		e.SID, e.Media = "MM"+e.SID[2:], append(e.Media, file)
+		file.URL = s.cdn.URL + "/" + file.sid
+		e.SID = "MM" + e.SID[2:]
+		e.Media = append(e.Media, file)
 	}
 	var answer string
 	e.optOutType, answer = s.keyword(e.From, body)
@@ -72,7 +73,8 @@ func (s *Server) keyword(from, body string) (kind, answer string) {
 // Deliver calls the webhook for a person's message, for the first time or again.
 func (s *Server) Deliver(ctx context.Context, sid string) error {
 	s.mu.Lock()
-	e, webhook := s.bySID[sid], s.webhook
+	e := s.bySID[sid]
+	webhook := s.webhook
 	s.mu.Unlock()
 	if e == nil || !e.Inbound {
 		return fmt.Errorf("no phone has sent the message %q", sid)
@@ -81,7 +83,7 @@ func (s *Server) Deliver(ctx context.Context, sid string) error {
 	form.Set("Body", e.Body)
 	form.Set("NumMedia", strconv.Itoa(len(e.Media)))
 	for i, file := range e.Media {
-		form.Set("MediaUrl"+strconv.Itoa(i), s.apiURL+s.mediaPath(e, file))
+		form.Set("MediaUrl"+strconv.Itoa(i), s.api.URL+s.mediaPath(e, file))
 		form.Set("MediaContentType"+strconv.Itoa(i), file.ContentType)
 	}
 	if e.service != "" && e.optOutType != "" {

@@ -54,7 +54,7 @@ func (s *Server) listMedia(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) redirectMedia(w http.ResponseWriter, r *http.Request) {
-	http.Redirect(w, r, s.cdnURL+"/"+r.PathValue("media"), http.StatusTemporaryRedirect)
+	http.Redirect(w, r, s.cdn.URL+"/"+r.PathValue("media"), http.StatusTemporaryRedirect)
 }
 
 // download is the content network. It refuses credentials, which belong to the API's host alone.

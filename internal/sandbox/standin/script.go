@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -115,7 +116,8 @@ func (s *Script) add(name, text string) error {
 		}
 	}
 	s.About += strings.TrimSpace(file.About)
-	s.Suggestions, s.Visitors = append(s.Suggestions, file.Suggestions...), append(s.Visitors, file.Visitors...)
+	s.Suggestions = append(s.Suggestions, file.Suggestions...)
+	s.Visitors = append(s.Visitors, file.Visitors...)
 	for i, given := range file.Rules {
 		r, err := compileRule(given)
 		if err != nil {
@@ -126,7 +128,8 @@ func (s *Script) add(name, text string) error {
 	}
 	for tool, answer := range file.Tools {
 		var err error
-		if s.tools[tool], err = compile(answer); err != nil {
+		s.tools[tool], err = compile(answer)
+		if err != nil {
 			return fmt.Errorf("tools.%s: %w", tool, err)
 		}
 	}
@@ -147,14 +150,14 @@ func compileRule(given ruleFile) (r rule, err error) {
 	if given.Say != "" && len(given.Call) > 0 {
 		return r, errors.New("it has both say and call; to speak and go on, call contact_human")
 	}
-	if r.after = given.After; r.after == "" {
-		r.after = afterMessage
-	}
-	if r.match, err = regexp.Compile("(?is)" + given.Match); err != nil {
+	r.after = cmp.Or(given.After, afterMessage)
+	r.match, err = regexp.Compile("(?is)" + given.Match)
+	if err != nil {
 		return r, err
 	}
 	if given.When != "" {
-		if r.when, err = compileExpression(given.When, expr.AsBool()); err != nil {
+		r.when, err = compileExpression(given.When, expr.AsBool())
+		if err != nil {
 			return r, err
 		}
 	}
@@ -165,7 +168,8 @@ func compileRule(given ruleFile) (r rule, err error) {
 		}
 		tool, toolErr := compile(call.Tool)
 		args, argsErr := compile(call.Args)
-		r.calls, err = append(r.calls, struct{ tool, args template }{tool, args}), errors.Join(err, toolErr, argsErr)
+		r.calls = append(r.calls, struct{ tool, args template }{tool, args})
+		err = errors.Join(err, toolErr, argsErr)
 	}
 	return r, err
 }

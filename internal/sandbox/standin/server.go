@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	openai "github.com/sashabaranov/go-openai"
+
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 const (
@@ -30,8 +31,7 @@ const (
 
 // Server is a running stand-in. Its methods are safe for concurrent use.
 type Server struct {
-	http *http.Server
-	url  string
+	http *local.Server
 
 	mu        sync.Mutex
 	respond   Func
@@ -43,21 +43,17 @@ type Server struct {
 
 // Start listens on a free port of 127.0.0.1.
 func Start(respond Func) (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	s := &Server{respond: respond, url: "http://" + listener.Addr().String() + "/v1"}
-	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
-	go s.http.Serve(listener) //nolint:errcheck // it ends only with Close
-	return s, nil
+	s := &Server{respond: respond}
+	var err error
+	s.http, err = local.Serve(http.HandlerFunc(s.serve))
+	return s, err
 }
 
 // URL is the base URL, which ends in /v1.
-func (s *Server) URL() string { return s.url }
+func (s *Server) URL() string { return s.http.URL + "/v1" }
 
 // Close stops the server, and ends the context of the requests under way.
-func (s *Server) Close() { _ = s.http.Close() }
+func (s *Server) Close() { s.http.Close() }
 
 // Set replaces the function that answers.
 func (s *Server) Set(respond Func) {
@@ -142,7 +138,8 @@ func (s *Server) note(request Request, refusal error) (respond Func, n int) {
 		s.refusals = append(s.refusals, refusal)
 		return nil, 0
 	}
-	if s.count++; s.recording {
+	s.count++
+	if s.recording {
 		s.requests = append(s.requests, request)
 	}
 	return s.respond, s.count
@@ -165,7 +162,8 @@ func completion(r Response, n, requestBytes int) openai.ChatCompletionResponse {
 	if r.CutOff {
 		choice.FinishReason = openai.FinishReasonLength
 	}
-	in, out := requestBytes/bytesPerToken+1, size/bytesPerToken+1
+	in := requestBytes/bytesPerToken + 1
+	out := size/bytesPerToken + 1
 	return openai.ChatCompletionResponse{
 		ID: "chatcmpl-" + strconv.Itoa(n), Object: "chat.completion", Created: time.Now().Unix(), Model: Name,
 		Choices: []openai.ChatCompletionChoice{choice},
