@@ -16,7 +16,7 @@ const (
 	afterError    = "error"
 )
 
-// scope is what expressions can use. docs/demo.md describes each name.
+// scope is what expressions can use. docs/start.md describes each name.
 type scope struct {
 	Text   string            `expr:"text"`
 	Match  map[string]string `expr:"match"`
