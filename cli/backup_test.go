@@ -7,18 +7,18 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/story"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
 
 // deployed starts a story, and points the command line at its configuration.
-func deployed(t *testing.T) *gatewaytest.Story {
+func deployed(t *testing.T) *story.Story {
 	t.Helper()
 	inEmptyDir(t)
-	s := gatewaytest.Start(t, sandbox.Options{})
+	s := story.Start(t, sandbox.Options{})
 	path, err := s.Gateway.WriteConfig()
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +27,7 @@ func deployed(t *testing.T) *gatewaytest.Story {
 	return s
 }
 
-func stopGateway(t *testing.T, s *gatewaytest.Story) {
+func stopGateway(t *testing.T, s *story.Story) {
 	t.Helper()
 	if err := s.Gateway.Stop(); err != nil {
 		t.Fatal(err)

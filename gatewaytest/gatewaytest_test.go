@@ -1,12 +1,40 @@
 package gatewaytest_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/gateway/gateway"
+	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/gatewaytest"
+	"github.com/gateway/gateway/thread"
 )
+
+func TestCallToolChecksArgumentsBeforeItRuns(t *testing.T) {
+	type order struct {
+		Number int `json:"number"`
+	}
+	var calls []agent.Call
+	tool := gateway.WithTool("look_up", "Look an order up.", func(ctx context.Context, o order) (order, error) {
+		calls = append(calls, agent.CallFrom(ctx))
+		return o, nil
+	})
+	ada := thread.Sender{Person: "ada"}
+	for arguments, want := range map[string]string{`{}`: "number", `{"number": "7"}`: "integer", `{"number": 7, "rush": true}`: "rush", `{`: "JSON"} {
+		if _, err := gatewaytest.CallTool(t, ada, "look_up", arguments, tool); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want a word of %q", arguments, err, want)
+		}
+	}
+	if got, err := gatewaytest.CallTool(t, ada, "look_up", `{"number": 7}`, tool); got != `{"number":7}` || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if len(calls) != 1 || calls[0].Requesters[0] != ada || calls[0].Key == "" || calls[0].Thread == "" {
+		t.Errorf("the calls were %+v", calls)
+	}
+}
 
 func TestPeopleWriteAndReplyOnEachChannel(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "gateway.yaml")

@@ -3,13 +3,13 @@ package howdy
 import (
 	"testing"
 
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/story"
 )
 
-func start(t *testing.T) *gatewaytest.Story {
+func start(t *testing.T) *story.Story {
 	t.Helper()
-	return gatewaytest.Start(t, sandbox.Options{File: "gateway.yaml"}, (*sandbox.Sandbox).ArmTriggers)
+	return story.Start(t, sandbox.Options{File: "gateway.yaml"}, (*sandbox.Sandbox).ArmTriggers)
 }
 
 func TestReminderIsSetInLocalTime(t *testing.T) {
