@@ -16,8 +16,8 @@ import (
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
-	"github.com/gateway/gateway/internal/sandbox/story"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 )
 
@@ -31,8 +31,8 @@ const (
 )
 
 // startArchivist runs an agent that, unless it is given an order, repeats all that people have said in the thread.
-func startArchivist(t *testing.T, storeURL string) *story.Story {
-	return story.Start(t, sandbox.Options{
+func startArchivist(t *testing.T, storeURL string) *sandboxtest.Story {
+	return sandboxtest.Start(t, sandbox.Options{
 		StoreURL: storeURL,
 		YAML: `
 agents: {archivist: {prompt: Help., tools: [deploy]}}
@@ -67,7 +67,7 @@ tools:
 // said leaves out a mail's subject.
 func said(item standin.Item) string { return item.Text[strings.LastIndex(item.Text, "\n")+1:] }
 
-func sayInDM(t *testing.T, s *story.Story, person, text string) {
+func sayInDM(t *testing.T, s *sandboxtest.Story, person, text string) {
 	t.Helper()
 	if _, err := s.Slack.Say(t.Context(), fakeslack.Post{User: s.Config.People[person].Slack, Text: text}); err != nil {
 		t.Fatal(err)

@@ -8,17 +8,17 @@ import (
 
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox"
-	"github.com/gateway/gateway/internal/sandbox/story"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
 
 // deployed starts a story, and points the command line at its configuration.
-func deployed(t *testing.T) *story.Story {
+func deployed(t *testing.T) *sandboxtest.Story {
 	t.Helper()
 	inEmptyDir(t)
-	s := story.Start(t, sandbox.Options{})
+	s := sandboxtest.Start(t, sandbox.Options{})
 	path, err := s.Gateway.WriteConfig()
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +27,7 @@ func deployed(t *testing.T) *story.Story {
 	return s
 }
 
-func stopGateway(t *testing.T, s *story.Story) {
+func stopGateway(t *testing.T, s *sandboxtest.Story) {
 	t.Helper()
 	if err := s.Gateway.Stop(); err != nil {
 		t.Fatal(err)

@@ -12,7 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
-	"github.com/gateway/gateway/internal/sandbox/story"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/server/snapshot"
 )
 
@@ -29,7 +29,7 @@ type Setup struct {
 // or a stranger's mail address or phone number. Call them from the test's goroutine.
 type Sandbox struct {
 	tb    testing.TB
-	story *story.Story
+	story *sandboxtest.Story
 }
 
 // Message is something that the agent sent.
@@ -49,7 +49,7 @@ func New(tb testing.TB, setup Setup, options ...gateway.Option) *Sandbox {
 		file = snapshot.Collect(options).Config
 	}
 	world := sandbox.Options{File: cmp.Or(file.Path, "gateway.yaml"), FS: file.FS, Script: setup.Script}
-	return &Sandbox{tb, story.Start(tb, world, func(box *sandbox.Sandbox) {
+	return &Sandbox{tb, sandboxtest.Start(tb, world, func(box *sandbox.Sandbox) {
 		box.Gateway.Options = append(box.Gateway.Options, options...)
 	})}
 }

@@ -1,9 +1,9 @@
 package gatewaytest
 
-import "github.com/gateway/gateway/internal/sandbox/story"
+import "github.com/gateway/gateway/internal/sandbox/sandboxtest"
 
 // Story is for this module's own tests.
-type Story = story.Story
+type Story = sandboxtest.Story
 
 // Start is for this module's own tests.
-var Start = story.Start
+var Start = sandboxtest.Start

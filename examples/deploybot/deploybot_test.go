@@ -4,13 +4,13 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/internal/sandbox"
-	"github.com/gateway/gateway/internal/sandbox/story"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 )
 
 const deploy = "deploy_backend_to_prod"
 
 func TestLatestTagIsDeployedOnceApproved(t *testing.T) {
-	s := story.Start(t, sandbox.Options{File: "gateway.yaml"})
+	s := sandboxtest.Start(t, sandbox.Options{File: "gateway.yaml"})
 	s.Mention("rohit", "deploy the latest backend")
 	card := s.AwaitSlack("Approval needed: " + deploy)
 	if n := s.Model.Count(); n != 1 {
@@ -29,7 +29,7 @@ func TestLatestTagIsDeployedOnceApproved(t *testing.T) {
 }
 
 func TestDenialAndUnknownTagDeployNothing(t *testing.T) {
-	s := story.Start(t, sandbox.Options{File: "gateway.yaml"})
+	s := sandboxtest.Start(t, sandbox.Options{File: "gateway.yaml"})
 	s.Mention("rohit", "deploy v9.9.9")
 	s.AwaitSlack("There is no tag v9.9.9")
 	s.Mention("rohit", "deploy v1.2.2")

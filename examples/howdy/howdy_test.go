@@ -4,12 +4,12 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/internal/sandbox"
-	"github.com/gateway/gateway/internal/sandbox/story"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 )
 
-func start(t *testing.T) *story.Story {
+func start(t *testing.T) *sandboxtest.Story {
 	t.Helper()
-	return story.Start(t, sandbox.Options{File: "gateway.yaml"}, (*sandbox.Sandbox).ArmTriggers)
+	return sandboxtest.Start(t, sandbox.Options{File: "gateway.yaml"}, (*sandbox.Sandbox).ArmTriggers)
 }
 
 func TestReminderIsSetInLocalTime(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
-	"github.com/gateway/gateway/internal/sandbox/story"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 )
 
 const dana = "dana@example.org"
@@ -14,7 +14,7 @@ const dana = "dana@example.org"
 var complaint = fakemail.Draft{From: dana, FromName: "Dana Weiss", Subject: "Broken teapot", Text: "Order 1042 arrived broken. Can you help?"}
 
 func TestRefundCrossesThreeChannelsAndRestarts(t *testing.T) {
-	s := story.Start(t, sandbox.Options{File: "gateway.yaml"})
+	s := sandboxtest.Start(t, sandbox.Options{File: "gateway.yaml"})
 	asked := s.Send(complaint)
 	s.Restart()
 	s.AwaitText("omar", "Order 1042, a glass teapot, arrived broken")
@@ -54,7 +54,7 @@ func TestRefundCrossesThreeChannelsAndRestarts(t *testing.T) {
 }
 
 func TestReplacementNeedsNoManager(t *testing.T) {
-	s := story.Start(t, sandbox.Options{File: "gateway.yaml"})
+	s := sandboxtest.Start(t, sandbox.Options{File: "gateway.yaml"})
 	s.Send(complaint)
 	s.AwaitText("omar", "Can we send another?")
 	s.Text("omar", "Yes, today")
@@ -65,7 +65,7 @@ func TestReplacementNeedsNoManager(t *testing.T) {
 }
 
 func TestUnknownOrder(t *testing.T) {
-	s := story.Start(t, sandbox.Options{File: "gateway.yaml"})
+	s := sandboxtest.Start(t, sandbox.Options{File: "gateway.yaml"})
 	s.Send(fakemail.Draft{From: dana, Subject: "Hello", Text: "Where is order 7777?"})
 	s.AwaitMail(dana, "I can't find order 7777")
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/gateway/gateway/cli"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
-	"github.com/gateway/gateway/internal/sandbox/story"
 	"github.com/gateway/gateway/internal/testkit"
 )
 
@@ -129,7 +129,7 @@ triggers: {alerts: {webhook: {token: "${HOOK_TOKEN}"}}}
 `
 
 func TestTheReleasedRoutesExist(t *testing.T) {
-	s := story.Start(t, sandbox.Options{YAML: releasedBot, Model: standin.Echo})
+	s := sandboxtest.Start(t, sandbox.Options{YAML: releasedBot, Model: standin.Echo})
 	s.Text("rohit", "hello")
 	s.AwaitText("rohit", "echo: hello")
 	_, list := ask(t, s, http.MethodGet, s.Gateway.AdminURL()+"/v1/threads")
@@ -146,7 +146,7 @@ func TestTheReleasedRoutesExist(t *testing.T) {
 }
 
 func TestTheReleasedMetricsExist(t *testing.T) {
-	s := story.Start(t, sandbox.Options{YAML: releasedBot})
+	s := sandboxtest.Start(t, sandbox.Options{YAML: releasedBot})
 	s.Text("+14155550199", "a stranger's text")
 	s.Mention("rohit", "call deploy")
 	s.Click("priya", s.AwaitSlack("Approval needed"), "Approve")
@@ -160,7 +160,7 @@ func TestTheReleasedMetricsExist(t *testing.T) {
 }
 
 // ask sends an empty request with the admin token. It leaves a stream unread.
-func ask(t *testing.T, s *story.Story, method, url string) (status int, body string) {
+func ask(t *testing.T, s *sandboxtest.Story, method, url string) (status int, body string) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
-	"github.com/gateway/gateway/internal/sandbox/story"
 )
 
 func write(t *testing.T, dir, name, text string) string {
@@ -123,7 +123,7 @@ rules:
   - {when: 'question == "How many?"', call: [{tool: order, args: {count: "{{ int(text) }}"}}]}
   - {after: order, say: "{{ tool }}: {{ args.count }} asked, {{ result.ordered }} ordered, {{ len(messages) }} messages"}
 `)
-			s := story.Start(t, sandbox.Options{File: write(t, dir, "gateway.yaml", `
+			s := sandboxtest.Start(t, sandbox.Options{File: write(t, dir, "gateway.yaml", `
 agents: {shop: {prompt: Help., context: `+rendering+`, tools: [stock, order, broken], prefetch: [stock]}}
 tools:
   stock: {description: d, http: {url: "${TOOLS_URL}/stock"}}

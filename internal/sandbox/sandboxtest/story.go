@@ -1,5 +1,5 @@
-// Package story plays stories on a sandbox: people say things, and wait for what the agent sends them.
-package story
+// Package sandboxtest plays stories on a sandbox: people say things, and wait for what the agent sends them.
+package sandboxtest
 
 import (
 	"cmp"
