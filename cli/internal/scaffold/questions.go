@@ -90,13 +90,15 @@ func (a Answers) Complete(in io.Reader, out io.Writer) error {
 	if in != nil {
 		lines = bufio.NewScanner(in)
 	}
-	// The list grows once the channels are chosen.
-	for i := 0; i < len(Questions(a.Chosen())); i++ {
-		if err := a.settle(Questions(a.Chosen())[i], lines, out); err != nil {
+	for asked := 0; ; asked++ {
+		questions := Questions(a.Chosen()) // more follow once the channels are chosen
+		if asked == len(questions) {
+			return nil
+		}
+		if err := a.settle(questions[asked], lines, out); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
 // settle asks a question until it has a good answer. With nil lines, a bad one is an error.

@@ -1,11 +1,13 @@
 package builtin
 
 import (
+	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/store"
 )
 
 func TestEverySectionHasItsKind(t *testing.T) {
@@ -35,5 +37,22 @@ func TestEachKindReadsItsOwnTextAndPeers(t *testing.T) {
 	}
 	if got := Address("whatsapp:+14155550123"); got != "+14155550123" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestRefetchedFromReadsEachCursor(t *testing.T) {
+	threads, err := store.Open("file:"+filepath.Join(t.TempDir(), "gateway.db"), store.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer threads.Close()
+	if since, err := RefetchedFrom(t.Context(), threads); err != nil || len(since) > 0 {
+		t.Errorf("before any catching up, got %v and %v", since, err)
+	}
+	if _, err := threads.Update(t.Context(), "sms:cursor", 0, func([]byte) []byte { return []byte("1700000000") }); err != nil {
+		t.Fatal(err)
+	}
+	if since, err := RefetchedFrom(t.Context(), threads); err != nil || len(since) != 1 || since["sms"].Unix() != 1700000000 {
+		t.Errorf("got %v and %v", since, err)
 	}
 }
