@@ -25,7 +25,6 @@ type desk struct {
 	*testing.T
 	*Intake
 	host channels.Host
-	file string
 	log  *strings.Builder
 }
 
@@ -33,7 +32,7 @@ var chat = thread.Opened{Conversation: thread.Conversation{Channel: "chat", Acco
 
 // newDesk takes further top-level keys of the configuration.
 func newDesk(t *testing.T, more ...string) desk {
-	d := desk{T: t, file: filepath.Join(t.TempDir(), "threads.db"), log: new(strings.Builder)}
+	d := desk{T: t, log: new(strings.Builder)}
 	cfg, err := config.Parse("gateway.yaml", []byte(`
 limits: {messages_per_minute: 2, max_delay: 1m}
 models: {default: {name: none, base_url: "http://model.invalid/v1", api_key: sk-very-secret}}
@@ -44,17 +43,12 @@ agents: {main: {prompt: Help.}}
 	d.must(err)
 	snap, err := snapshot.Build(cfg, snapshot.Extensions{Logger: slog.New(slog.NewTextHandler(d.log, nil))})
 	d.must(err)
-	threads := d.open()
+	threads, err := store.Open("file:"+filepath.Join(t.TempDir(), "threads.db"), store.Options{})
+	d.must(err)
+	t.Cleanup(func() { _ = threads.Close() })
 	d.Intake = New(snap, threads, agent.New(snap.Catalog, threads, nil), nil)
 	d.host = d.Host("chat")
 	return d
-}
-
-func (d desk) open() *store.Store {
-	threads, err := store.Open("file:"+d.file, store.Options{})
-	d.must(err)
-	d.Cleanup(func() { _ = threads.Close() })
-	return threads
 }
 
 // serve makes a request of the public routes.

@@ -3,6 +3,7 @@ package intake
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/internal/schedule"
+	"github.com/gateway/gateway/thread"
 )
 
 const (
@@ -26,22 +28,34 @@ func (in *Intake) RunCron(ctx context.Context) error {
 	running, ctx := errgroup.WithContext(ctx)
 	for name, trigger := range in.snap.Config.Triggers {
 		if trigger.Cron != "" {
-			running.Go(func() error { return in.follow(ctx, name, trigger) })
+			running.Go(func() error { return in.newCron(name, trigger).run(ctx) })
 		}
 	}
 	return running.Wait()
 }
 
-func (in *Intake) follow(ctx context.Context, name string, trigger config.Trigger) error {
-	ticks, err := schedule.Parse(trigger.Cron, trigger.Timezone)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	lateness := max(time.Duration(trigger.MaxLateness), onTime)
-	log := in.snap.Log.With("trigger", name)
+// cron is one cron trigger, with the two writes that it makes.
+type cron struct {
+	name    string
+	trigger config.Trigger
+	log     *slog.Logger
+	fire    func(ctx context.Context, name, source, topic, body string) (thread.ID, error)
+	update  func(ctx context.Context, key string, ttl time.Duration, change func([]byte) []byte) ([]byte, error)
+}
 
-	settled := in.firstSeen(ctx, name, trigger) // no tick up to here is left to fire
-	var failed time.Time                        // the tick that is being retried
+func (in *Intake) newCron(name string, trigger config.Trigger) cron {
+	return cron{name: name, trigger: trigger, log: in.snap.Log.With("trigger", name), fire: in.fire, update: in.store.Update}
+}
+
+func (c cron) run(ctx context.Context) error {
+	ticks, err := schedule.Parse(c.trigger.Cron, c.trigger.Timezone)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.name, err)
+	}
+	lateness := max(time.Duration(c.trigger.MaxLateness), onTime)
+
+	settled := c.firstSeen(ctx) // no tick up to here is left to fire
+	var failed time.Time        // the tick that is being retried
 	for ctx.Err() == nil {
 		now := time.Now()
 		if oldest := now.Add(-lateness - time.Nanosecond); settled.Before(oldest) {
@@ -49,19 +63,19 @@ func (in *Intake) follow(ctx context.Context, name string, trigger config.Trigge
 		}
 		tick := latest(ticks, settled, now)
 		if !failed.IsZero() && !failed.Equal(tick) {
-			log.Warn("gave up on a tick that could not be stored in time", "tick", failed)
+			c.log.Warn("gave up on a tick that could not be stored in time", "tick", failed)
 			failed = time.Time{}
 		}
 		// Timers ignore a clock that is set or a machine that sleeps, so look at least once a minute.
 		wake := now.Add(time.Minute)
 		if !tick.IsZero() {
-			_, err := in.fire(ctx, name, "cron", tick.UTC().Format(time.RFC3339), "")
+			_, err := c.fire(ctx, c.name, "cron", tick.UTC().Format(time.RFC3339), "")
 			if err == nil {
 				settled = tick
 				failed = time.Time{}
 			} else if ctx.Err() == nil {
 				if failed.IsZero() {
-					log.Warn("a tick could not be stored, and will be retried", "tick", tick, "error", err)
+					c.log.Warn("a tick could not be stored, and will be retried", "tick", tick, "error", err)
 				}
 				failed = tick
 				wake = now.Add(retryEvery)
@@ -85,15 +99,15 @@ func latest(ticks *schedule.Schedule, from, to time.Time) (last time.Time) {
 
 // firstSeen returns when any replica first ran the trigger with its present schedule. Ticks before that were never
 // due, so they weren't missed. It waits for the store, or until ctx ends.
-func (in *Intake) firstSeen(ctx context.Context, name string, trigger config.Trigger) time.Time {
+func (c cron) firstSeen(ctx context.Context) time.Time {
 	started := time.Now()
-	label := trigger.Cron + " " + trigger.Timezone + " since "
+	label := c.trigger.Cron + " " + c.trigger.Timezone + " since "
 	read := func(value []byte) (time.Time, error) {
 		return time.Parse(time.RFC3339Nano, strings.TrimPrefix(string(value), label))
 	}
 	for warned := false; ctx.Err() == nil; warned = true {
 		limited, cancel := context.WithTimeout(ctx, storeTimeout)
-		value, err := in.store.Update(limited, "trigger:"+name, 0, func(old []byte) []byte {
+		value, err := c.update(limited, "trigger:"+c.name, 0, func(old []byte) []byte {
 			if _, err := read(old); err == nil {
 				return old
 			}
@@ -104,7 +118,7 @@ func (in *Intake) firstSeen(ctx context.Context, name string, trigger config.Tri
 			return seen
 		}
 		if !warned && ctx.Err() == nil {
-			in.snap.Log.Warn("a cron trigger is waiting for the store", "trigger", name, "error", err)
+			c.log.Warn("a cron trigger is waiting for the store", "error", err)
 		}
 		remote.Pause(ctx, retryEvery)
 	}

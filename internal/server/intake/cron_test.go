@@ -2,13 +2,14 @@ package intake
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -39,6 +40,18 @@ func TestCron(t *testing.T) {
 	}
 }
 
+func TestRunCronFiresTheConfiguredTriggers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDesk(t, `triggers: {report: {cron: "@hourly", message: Report.}, hook: {webhook: {token: s3cret}}}`)
+		ctx, cancel := context.WithTimeout(t.Context(), 90*time.Minute)
+		defer cancel()
+		d.must(d.RunCron(ctx))
+		if got := fired(d); got != "01:00@01:00" {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
 func TestCronFollowsItsZoneAndNeedsNoLateness(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		if got := play(t, config.Trigger{Timezone: "Asia/Kolkata"}, "00:10 0 8 * * *; 09:00 stop"); got != "02:30@02:30" {
@@ -50,7 +63,7 @@ func TestCronFollowsItsZoneAndNeedsNoLateness(t *testing.T) {
 // play returns the ticks that fired, each as "tick@when it was stored".
 func play(t *testing.T, trigger config.Trigger, script string) string {
 	d := newDesk(t)
-	var running []*Intake
+	var down atomic.Bool
 	var replicas sync.WaitGroup
 	var stops []func()
 	for step := range strings.SplitSeq(script, "; ") {
@@ -60,17 +73,9 @@ func play(t *testing.T, trigger config.Trigger, script string) string {
 			t.Fatal(err)
 		}
 		time.Sleep(time.Until(at))
-		synctest.Wait()
 		switch action {
-		case "down":
-			d.must(d.store.Close())
-		case "up":
-			d.store = d.open()
-			d.agents = agent.New(d.snap.Catalog, d.store, nil)
-			for _, replica := range running {
-				replica.store = d.store
-				replica.agents = d.agents
-			}
+		case "down", "up":
+			down.Store(action == "down")
 		case "stop":
 			for _, stop := range stops {
 				stop()
@@ -78,20 +83,36 @@ func play(t *testing.T, trigger config.Trigger, script string) string {
 			replicas.Wait()
 		default:
 			trigger.Cron = action
-			snap := *d.snap
-			snap.Config = &config.Config{Triggers: map[string]config.Trigger{"report": trigger}}
-			replica := New(&snap, d.store, d.agents, nil)
-			running = append(running, replica)
+			replica := unreliable(d.newCron("report", trigger), &down)
 			ctx, stop := context.WithCancel(t.Context())
 			stops = append(stops, stop)
 			replicas.Go(func() {
-				if err := replica.RunCron(ctx); err != nil {
+				if err := replica.run(ctx); err != nil {
 					t.Error(err)
 				}
 			})
 		}
 	}
 	return fired(d)
+}
+
+// unreliable makes a trigger's writes fail while down is set.
+func unreliable(c cron, down *atomic.Bool) cron {
+	errDown := errors.New("the store is down")
+	wrapped := c
+	wrapped.fire = func(ctx context.Context, name, source, topic, body string) (thread.ID, error) {
+		if down.Load() {
+			return "", errDown
+		}
+		return c.fire(ctx, name, source, topic, body)
+	}
+	wrapped.update = func(ctx context.Context, key string, ttl time.Duration, change func([]byte) []byte) ([]byte, error) {
+		if down.Load() {
+			return nil, errDown
+		}
+		return c.update(ctx, key, ttl, change)
+	}
+	return wrapped
 }
 
 func fired(d desk) string {
