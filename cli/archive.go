@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"net/http"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -80,9 +82,13 @@ func (a *archive) Events(ctx context.Context, id thread.ID) ([]thread.Event, err
 	return events, err
 }
 
-// agents returns those of a configuration, with no channel and no tool that runs.
-func (a *archive) agents(ctx context.Context, cfg *config.Config, through *evidence.Witness) (*agent.Service, error) {
-	agents, err := evidence.Inert(ctx, cfg, a.store, through)
+// agents returns those of a configuration, with no channel and no tool that runs. The transport may be nil.
+func (a *archive) agents(ctx context.Context, cfg *config.Config, added snapshot.Extensions, transport http.RoundTripper) (*agent.Service, error) {
+	var agents *agent.Service
+	safe, err := evidence.Disarm(ctx, cfg, added)
+	if err == nil {
+		agents, err = safe.Agents(a.store, transport)
+	}
 	if err != nil && ctx.Err() == nil {
 		err = misuse{err}
 	}

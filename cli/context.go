@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -47,15 +49,12 @@ would follow any other event.`,
 		if *at != 0 && !slices.ContainsFunc(t.Events, func(e thread.Event) bool { return e.Seq == *at }) {
 			return misuse{fmt.Errorf("--at %d: thread %s has no such event; its last is %d", *at, t.ID, t.Events[len(t.Events)-1].Seq)}
 		}
-		prompt, err := threads.prompt(ctx, t, *at)
+		request, err := p.contextOf(ctx, threads, t, *at)
 		if err != nil {
 			return err
 		}
-		request, err := evidence.NewContext(t, *at, prompt)
-		if err != nil {
-			return err
-		}
-		switch request.StandIn = threads.standIn; {
+		request.StandIn = threads.standIn
+		switch {
 		case *raw:
 			_, err = out.Write(request.Request)
 			evidence.WriteNotice(cmd.ErrOrStderr(), request.StandIn)
@@ -72,16 +71,23 @@ would follow any other event.`,
 	return cmd
 }
 
-// prompt builds a request here, so that an edit shows at once, unless it needs what only the running gateway can read.
-func (a *archive) prompt(ctx context.Context, t evidence.Thread, at int64) (agent.Prompt, error) {
-	if running, ok := a.Source.(evidence.Running); ok && t.DrawsOnStore(a.cfg) {
-		fmt.Fprintln(a.stderr, "note: the running gateway built this request, to include memories and attachments. It knows of no edit since its start.")
-		built, err := running.Client.Prompt(ctx, t.ID, at)
-		return agent.Prompt{Agent: built.Agent, Model: built.Model, Body: built.Body}, err
-	}
-	agents, err := a.agents(ctx, a.cfg, nil)
+// contextOf builds a request here, so that an edit shows at once, unless it needs what only the running gateway can read.
+func (p *program) contextOf(ctx context.Context, threads *archive, t evidence.Thread, at int64) (*evidence.Context, error) {
+	agents, err := threads.agents(ctx, threads.cfg, p.added, nil)
 	if err != nil {
-		return agent.Prompt{}, err
+		return nil, err
 	}
-	return agents.Prompt(ctx, t.ID, t.Events, at)
+	prompt, err := agents.Prompt(ctx, t.ID, t.Events, at)
+	if running, ok := threads.Source.(evidence.Running); ok && t.DrawsOnStore(threads.cfg) {
+		fmt.Fprintln(threads.stderr, "note: the running gateway built this request, to include memories and attachments. It knows of no edit since its start.")
+		var built admin.Prompt
+		built, err = running.Client.Prompt(ctx, t.ID, at)
+		prompt = agent.Prompt{Agent: built.Agent, Model: built.Model, Body: built.Body, Request: prompt.Request}
+		prompt.Request.Messages = nil
+		for _, m := range built.Messages {
+			text := strings.Join(append([]string{m.Text}, m.Calls...), "\n→ ")
+			prompt.Request.Messages = append(prompt.Request.Messages, agent.Message{Role: agent.Role(m.Role), Text: text})
+		}
+	}
+	return evidence.NewContext(t, at, prompt, agents.Pieces(prompt)), err
 }

@@ -103,7 +103,7 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer stop()
-	runner, err := eval.NewRunner(cmd.Context(), cfg, cases)
+	runner, err := eval.NewRunner(cmd.Context(), cfg, f.source.program.added, cases)
 	if errors.As(err, new(eval.Invalid)) {
 		return misuse{err}
 	} else if err != nil {

@@ -42,7 +42,7 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 		if err != nil {
 			return misuse{fmt.Errorf("--redact: %w", err)}
 		}
-		write, err := exporter(cmd, threads, hide, markdown)
+		write, err := p.exporter(cmd, threads, hide, markdown)
 		if err != nil {
 			return err
 		}
@@ -69,14 +69,14 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 }
 
 // exporter returns what writes one thread, and reports whether it held anything to write.
-func exporter(cmd *cobra.Command, threads *archive, hide *evidence.Redactor, markdown bool) (func(evidence.Thread) (bool, error), error) {
+func (p *program) exporter(cmd *cobra.Command, threads *archive, hide *evidence.Redactor, markdown bool) (func(evidence.Thread) (bool, error), error) {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	if markdown {
 		return func(t evidence.Thread) (bool, error) {
 			return true, evidence.WriteMarkdown(out, hide, t, threads.standIn)
 		}, nil
 	}
-	agents, err := threads.agents(ctx, threads.cfg, nil)
+	agents, err := threads.agents(ctx, threads.cfg, p.added, nil)
 	return func(t evidence.Thread) (bool, error) {
 		if gone := t.UnknownAgent(threads.cfg); gone != "" {
 			fmt.Fprintf(cmd.ErrOrStderr(), "warning: thread %s is left out, since its agent %q is not in the configuration\n", t.ID, gone)

@@ -72,7 +72,7 @@ func (f *replayFlags) run(cmd *cobra.Command, names []string) error {
 		chosen = append(chosen, t)
 	}
 	var witness evidence.Witness
-	agents, err := threads.agents(ctx, cfg, &witness)
+	agents, err := threads.agents(ctx, cfg, f.source.config.program.added, &witness)
 	if err != nil {
 		return err
 	}

@@ -49,9 +49,22 @@ func New(models map[string]config.Model, transport http.RoundTripper) *Client {
 	return c
 }
 
+// Hook changes a request before it is encoded. The request goes out under the context that the hook returns.
+type Hook func(context.Context, Request) (context.Context, Request)
+
+type hookKey struct{}
+
+// WithHook returns a context under which [Client.Complete] passes each request through the hook.
+func WithHook(ctx context.Context, hook Hook) context.Context {
+	return context.WithValue(ctx, hookKey{}, hook)
+}
+
 // Complete asks the named model, and then each of its fallbacks once. It never sleeps: retrying is the caller's.
 // The error is ctx's own if that has ended, and otherwise an [*Error].
 func (c *Client) Complete(ctx context.Context, name string, r Request) (*thread.ModelResponse, error) {
+	if hook, ok := ctx.Value(hookKey{}).(Hook); ok {
+		ctx, r = hook(ctx, r)
+	}
 	var failure *Error
 	var tried []*endpoint
 	for e := c.endpoints[name]; e != nil && !slices.Contains(tried, e); e = c.endpoints[e.Fallback] {
@@ -86,6 +99,14 @@ func (c *Client) Body(name string, r Request) ([]byte, error) {
 		return nil, e.classify(x, err)
 	}
 	return x.body, nil
+}
+
+// Bytes returns how much some messages and tools add to a body for the named model.
+func (c *Client) Bytes(name string, r Request) int {
+	// A second copy brings none of the settings and framing with it. What can't be encoded takes no room.
+	once, _ := c.Body(name, r)
+	twice, _ := c.Body(name, Request{Messages: slices.Repeat(r.Messages, 2), Tools: slices.Repeat(r.Tools, 2)})
+	return len(twice) - len(once)
 }
 
 func unconfigured(name string) *Error {

@@ -12,6 +12,8 @@ import (
 type Request struct {
 	Messages []Message
 	Tools    []Tool
+	// Source is what it was rendered from, for a [Hook]. It is never sent.
+	Source interface{ Request() Request }
 }
 
 // Role says who speaks in a message.

@@ -30,7 +30,7 @@ type Options struct {
 // Builder makes one agent's requests. It is safe for concurrent use.
 type Builder struct {
 	renderer Renderer
-	system   model.Message
+	system   string
 	texts    texts.Set
 	redact   func(string) string
 	window   int // context_tokens, as a size
@@ -63,9 +63,11 @@ func New(o Options) (*Builder, error) {
 	case o.Renderer != nil:
 		b.renderer = mended{o.Renderer, b.texts.Get(texts.PromptEmptyResult)}
 	case o.Agent.Context == "native", o.Agent.Context == "":
-		b.renderer, format = native{}, b.texts.Get(texts.PromptNative)
+		b.renderer = native{}
+		format = b.texts.Get(texts.PromptNative)
 	case o.Agent.Context == "xml":
-		b.renderer, format = xml{}, b.texts.Get(texts.PromptXML)
+		b.renderer = xml{}
+		format = b.texts.Get(texts.PromptXML)
 	default:
 		return nil, fmt.Errorf("agents.%s.context: no renderer is called %q; use native or xml", o.Name, o.Agent.Context)
 	}
@@ -73,7 +75,7 @@ func New(o Options) (*Builder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("agents.%s.prompt: %w", o.Name, err)
 	}
-	b.system = model.Message{Role: model.RoleSystem, Text: prompt}
+	b.system = prompt
 	if err := b.Check(nil); err != nil {
 		return nil, fmt.Errorf("agents.%s: %w", o.Name, err)
 	}
@@ -82,15 +84,11 @@ func New(o Options) (*Builder, error) {
 
 // Check reports a prompt and tools that leave no room for a conversation. Only their requests can exceed context_tokens.
 func (b *Builder) Check(tools []model.Tool) error {
-	if fixed := b.fixedSize(tools); fixed+leastRoom > b.window {
+	if fixed := fixedSize(b.system, tools); fixed+leastRoom > b.window {
 		return fmt.Errorf("the prompt and tools take about %d tokens, and the model's context_tokens is %d; raise it, or shorten them",
 			fixed/model.SizePerToken, b.window/model.SizePerToken)
 	}
 	return nil
-}
-
-func (b *Builder) fixedSize(tools []model.Tool) int {
-	return model.Request{Messages: []model.Message{b.system}, Tools: tools}.Size()
 }
 
 // Next returns the request to send or, if a summary is due first, the compaction. It reads the events once.
@@ -134,7 +132,7 @@ type draft struct {
 }
 
 func (b *Builder) draft(in Input) *draft {
-	d := &draft{Builder: b, in: in, room: max(b.window-b.fixedSize(in.Tools), leastRoom)}
+	d := &draft{Builder: b, in: in, room: max(b.window-fixedSize(b.system, in.Tools), leastRoom)}
 	d.readHead()
 	d.items = d.order(d.head, d.events)
 	d.messages = b.renderer.Render(Transcript{d.items})
@@ -143,12 +141,8 @@ func (b *Builder) draft(in Input) *draft {
 }
 
 func (d *draft) request(room int) model.Request {
-	messages := d.messages
-	if d.size > room {
-		messages = d.fit(d.renderer, d.items, room)
-	}
-	all := make([]model.Message, 0, 1+len(messages))
-	return model.Request{Messages: append(append(all, d.system), messages...), Tools: d.in.Tools}
+	source := Source{System: d.system, Items: d.items, Tools: d.in.Tools, builder: d.Builder, renderer: d.renderer, room: room}
+	return source.request(d.messages, d.size)
 }
 
 func sizeOf(messages []model.Message) (size int) {

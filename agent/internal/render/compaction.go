@@ -164,22 +164,24 @@ func retried(failure Item, all []Item, lastResult map[string]int64) bool {
 // summaryRequest shows the cut items as XML, whatever the agent's renderer: servers refuse calls in a request with no tools.
 func (d *draft) summaryRequest(cut []Item, room int) model.Request {
 	words := strconv.Itoa(min(d.summaryRoom()/8, maxSummaryWords))
-	request := model.Request{Messages: []model.Message{
-		{Role: model.RoleSystem, Text: d.texts.Get(texts.PromptSummarise)},
-		{Role: model.RoleUser, Text: "\n" + d.texts.Get(texts.PromptSummariseNow, "words", words)},
-	}}
+	system := d.texts.Get(texts.PromptSummarise)
 	cut = slices.Clone(cut)
 	for i := range cut {
 		cut[i].Images = nil
 	}
-	events := xml{}.Render(Transcript{cut})
-	if room = min(max(room, 2*leastRoom), d.window); sizeOf(events) > room-request.Size() {
-		events = d.fit(xml{}, cut, room-request.Size())
-	}
-	for _, message := range events {
-		request.Messages[1].Text = message.Text + request.Messages[1].Text
-	}
-	return request
+	return Source{
+		System: system, Items: cut, builder: d.Builder,
+		renderer: xmlThenAsk(d.texts.Get(texts.PromptSummariseNow, "words", words)),
+		room:     min(max(room, 2*leastRoom), d.window) - fixedSize(system, nil),
+	}.Request()
+}
+
+// xmlThenAsk renders a transcript as XML, and ends the message with its own text.
+type xmlThenAsk string
+
+// Render implements Renderer.
+func (ask xmlThenAsk) Render(t Transcript) []model.Message {
+	return []model.Message{{Role: model.RoleUser, Text: xmlMessage(t).Text + "\n" + string(ask)}}
 }
 
 // digest keeps the previous summary, and a line for each of the newest items that there is room for.

@@ -155,7 +155,7 @@ func TestSystemPrompt(t *testing.T) {
 		if err != nil {
 			return "", err
 		}
-		return b.system.Text, nil
+		return b.system, nil
 	}
 	text, _ := prompt(`I am {{.Name}}.{{range .People}} {{.Key}}={{.Name}}{{end}}{{range .Groups}} {{.Name}}: {{join .Members ","}}{{end}}`, nil)
 	inOrder(t, text, "I am howdy. priya=priya rohit=Rohit S ops: priya,rohit\n\n")

@@ -12,6 +12,13 @@ type xml struct{}
 
 // Render implements Renderer.
 func (xml) Render(t Transcript) []model.Message {
+	if len(t.Items) == 0 {
+		return nil
+	}
+	return []model.Message{xmlMessage(t)}
+}
+
+func xmlMessage(t Transcript) model.Message {
 	message := model.Message{Role: model.RoleUser}
 	var w xmlWriter
 	for i := range t.Items {
@@ -31,10 +38,8 @@ func (xml) Render(t Transcript) []model.Message {
 			}
 		}
 	}
-	if message.Text = w.String(); message.Text == "" {
-		return nil
-	}
-	return []model.Message{message}
+	message.Text = w.String()
+	return message
 }
 
 // ownID returns the gateway's id for a call, which its result names and cancel takes, in place of the provider's.

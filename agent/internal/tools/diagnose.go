@@ -43,21 +43,29 @@ func diagnoseServer(ctx context.Context, cfg *config.Config, name string) []diag
 	if err != nil {
 		return []diagnosis.Finding{{Problem: err.Error(), Fix: "Correct that key."}}
 	}
-	link, err := s.connect(ctx)
-	if err != nil {
+	switch tools, problems, err := s.listOnce(ctx); {
+	case err != nil:
 		return s.failed(err)
-	}
-	offered, err := link.list(s.patience())
-	if reason := link.close(err); err != nil {
-		return s.failed(reason)
-	}
-	switch tools, problems := s.expose(offered); {
 	case len(problems) > 0:
 		return problems
 	case len(tools) == 0:
 		return []diagnosis.Finding{{Problem: "it offers no tools", Fix: "Check the server's own settings.", Warning: true}}
 	}
 	return []diagnosis.Finding{{}}
+}
+
+// listOnce connects to the server, reads its tools and hangs up.
+func (s *server) listOnce(ctx context.Context) ([]*Tool, []diagnosis.Finding, error) {
+	link, err := s.connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	offered, err := link.list(s.patience())
+	if reason := link.close(err); err != nil {
+		return nil, nil, reason
+	}
+	tools, problems := s.expose(offered)
+	return tools, problems, nil
 }
 
 func (s *server) failed(err error) []diagnosis.Finding {

@@ -69,7 +69,7 @@ func New(cfg *config.Config, funcs []Func, log *slog.Logger) (*Set, error) {
 			problems = append(problems, s.addHTTP(cfg, name))
 		}
 	}
-	taken := slices.Concat(builtIn, slices.Collect(maps.Keys(s.fixed)), slices.Collect(maps.Keys(cfg.Agents)))
+	taken := takenNames(cfg, s.fixed)
 	for _, name := range slices.Sorted(maps.Keys(cfg.MCP)) {
 		server, err := newServer(cfg, name, taken, s.secrets, log)
 		s.servers = append(s.servers, server)
@@ -79,6 +79,11 @@ func New(cfg *config.Config, funcs []Func, log *slog.Logger) (*Set, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// takenNames lists the names that the tools of MCP servers must avoid.
+func takenNames[T any](cfg *config.Config, tools map[string]T) []string {
+	return slices.Concat(builtIn, slices.Collect(maps.Keys(tools)), slices.Collect(maps.Keys(cfg.Agents)))
 }
 
 func (s *Set) addFunc(cfg *config.Config, f Func, log *slog.Logger) error {

@@ -6,10 +6,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 )
 
@@ -44,7 +46,7 @@ func (c *counter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if strings.Contains(body, toolsMark) && !strings.Contains(body, resultMark) {
 		message = `{"role": "assistant", "reasoning_content": "` + thoughtMark + `",
 			"tool_calls": [{"id": "a", "type": "function", "function": {"name": "stock", "arguments": "{}"}}]}`
-		output = `{"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "` + thoughtMark + `"},
+		output = `{"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "` + strings.Repeat(thoughtMark, 6) + `"},
 			{"type": "function_call", "id": "fc_1", "call_id": "a", "name": "stock", "arguments": "{}"}`
 	}
 	if strings.HasSuffix(r.URL.Path, "/responses") {
@@ -133,7 +135,10 @@ func TestTheCheckFailsIfAnArmIsNotApplied(t *testing.T) {
 			t.Run(format+" "+string(skipped), func(t *testing.T) {
 				t.Parallel()
 				runner, _ := countingRunner(t, variables...)
-				runner.ablate = func(_ Arm, body []byte) ([]byte, error) { return append(body, ' '), nil } // changed, but not ablated
+				runner.ablate = func(_ Arm, source agent.Source) agent.Source { // changed, but not ablated
+					source.System += " "
+					return source
+				}
 				if a := runner.try(t.Context(), runner.cases[0], skipped, http.DefaultTransport, patience).Ablation; a.Applied || !strings.HasPrefix(a.Problem, want) {
 					t.Errorf("got %+v, want %q", a, want)
 				}
@@ -145,14 +150,14 @@ func TestTheCheckFailsIfAnArmIsNotApplied(t *testing.T) {
 func TestAnArmThatIsNotAppliedFailsTheWholeAblation(t *testing.T) {
 	t.Parallel()
 	runner, _ := countingRunner(t)
-	runner.ablate = func(arm Arm, body []byte) ([]byte, error) {
+	runner.ablate = func(arm Arm, source agent.Source) agent.Source {
 		switch {
 		case arm == Full:
-			return bytes.Replace(body, []byte("Run the shop."), []byte("Run."), 1), nil
-		case arm == NoResults && bytes.Contains(body, []byte(currentMark)): // it slips only in the second turn
-			return body, nil
+			source.System = strings.Replace(source.System, "Run the shop.", "Run.", 1)
+		case arm == NoResults && slices.ContainsFunc(source.Items, func(item agent.Item) bool { return item.Text == currentMark }):
+			return source // it slips only in the second turn
 		}
-		return ablate(arm, body)
+		return ablate(arm, source)
 	}
 	report, text := play(t, runner, Options{Ablate: true, Parallel: 5})
 	for _, want := range []string{"not applied: the control's requests were changed", "not applied: request 5 holds a tool's result", "3 of 5 arms"} {

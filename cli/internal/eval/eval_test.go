@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/standin"
+	"github.com/gateway/gateway/internal/server/snapshot"
 )
 
 // patience is how long a trial may take on a loaded machine.
@@ -103,7 +104,7 @@ func runnerOf(t *testing.T, cfg *config.Config, path string) *Runner {
 	if err != nil {
 		t.Fatal(err)
 	}
-	runner, err := NewRunner(t.Context(), cfg, cases)
+	runner, err := NewRunner(t.Context(), cfg, snapshot.Extensions{}, cases)
 	if err != nil {
 		t.Fatal(err)
 	}

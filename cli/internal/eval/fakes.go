@@ -9,10 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/cli/internal/evidence"
-	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -26,9 +25,7 @@ func (mute) Send(_ context.Context, out channels.Outbound) (string, error) {
 	return cmp.Or(out.Replaces, rand.Text()), nil
 }
 
-func (m mute) Traits() channels.Traits {
-	return channels.Traits{Buttons: m == thread.ChannelSlack, Topics: m == thread.ChannelEmail, Batch: m == thread.ChannelEmail}
-}
+func (m mute) Traits() channels.Traits { return builtin.Traits(string(m)) }
 
 func (m mute) Open(_ context.Context, address, topic string) (thread.Opened, error) {
 	if !m.Traits().Topics {
@@ -36,7 +33,7 @@ func (m mute) Open(_ context.Context, address, topic string) (thread.Opened, err
 	}
 	return thread.Opened{
 		Conversation: thread.Conversation{Channel: string(m), Account: "eval", Peer: address, Topic: topic},
-		Private:      m != thread.ChannelSlack || slackMember.MatchString(address),
+		Private:      !m.Traits().Rooms || slackMember.MatchString(address),
 	}, nil
 }
 
@@ -49,15 +46,6 @@ type cannedTools struct {
 	unanswered []string
 }
 
-func (t *cannedTools) of(cfg *config.Config) (tools []agent.Tool) {
-	for name := range cfg.Tools {
-		tools = append(tools, agent.Tool{Name: name, Run: func(_ context.Context, call agent.Call) (string, error) {
-			return t.answer(name, string(call.Arguments))
-		}})
-	}
-	return tools
-}
-
 func (t *cannedTools) answer(tool, text string) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -68,7 +56,8 @@ func (t *cannedTools) answer(tool, text string) (string, error) {
 			chosen = r
 		}
 	}
-	switch t.used[chosen] = true; {
+	t.used[chosen] = true
+	switch {
 	case chosen == nil:
 		t.unanswered = append(t.unanswered, fmt.Sprintf("unexpected call, for which the case has no result: %s %s", tool, evidence.Canonical(text)))
 		return "", errors.New("the tool has no result for these arguments")
@@ -82,9 +71,10 @@ func (t *cannedTools) answer(tool, text string) (string, error) {
 }
 
 // surprises returns the calls that had no result since it was last asked.
-func (t *cannedTools) surprises() (calls []string) {
+func (t *cannedTools) surprises() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	calls, t.unanswered = slices.Compact(slices.Sorted(slices.Values(t.unanswered))), nil
+	calls := slices.Compact(slices.Sorted(slices.Values(t.unanswered)))
+	t.unanswered = nil
 	return calls
 }

@@ -1,13 +1,18 @@
 package eval
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
-	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/agent"
 )
 
 // Ablation is what a trial's requests held as they left for the model.
@@ -20,76 +25,124 @@ type Ablation struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// inspector is the last to see a request. It takes nobody's word for what was done to it.
+// inspector has each request of a trial ablated, and then searches the bytes that go out for what should be gone.
 type inspector struct {
-	arm  Arm
-	next http.RoundTripper
+	arm    Arm
+	ablate func(Arm, agent.Source) agent.Source
+	next   http.RoundTripper
 
-	mu       sync.Mutex
-	requests int
-	problem  string
+	mu   sync.Mutex
+	seen Ablation
+}
+
+// wholeKey is the context key of a request's agent.Source, as it was before the ablation.
+type wholeKey struct{}
+
+func (i *inspector) revise(ctx context.Context, whole agent.Source) (context.Context, agent.Source) {
+	ablated := i.ablate(i.arm, whole)
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if len(ablated.Tools) != len(whole.Tools) || !reflect.DeepEqual(ablated.Request().Messages, whole.Request().Messages) {
+		i.seen.Altered++
+	}
+	return context.WithValue(ctx, wholeKey{}, whole), ablated
 }
 
 func (i *inspector) RoundTrip(request *http.Request) (*http.Response, error) {
-	body, err := readBody(request)
+	copied, err := request.GetBody()
 	if err != nil {
 		return nil, err
 	}
+	body, _ := io.ReadAll(copied) // it is in memory
+	problem := "was not ablated"
+	if whole, ok := request.Context().Value(wholeKey{}).(agent.Source); ok {
+		problem = inspect(i.arm, whole, string(body))
+	}
 	i.mu.Lock()
-	if i.requests++; i.problem == "" {
-		if problem := inspect(i.arm, body, i.requests == 1); problem != "" {
-			i.problem = fmt.Sprintf("request %d %s", i.requests, problem)
-		}
+	i.seen.Requests++
+	if problem != "" && i.seen.Problem == "" {
+		i.seen.Problem = fmt.Sprintf("request %d %s", i.seen.Requests, problem)
 	}
 	i.mu.Unlock()
-	return i.next.RoundTrip(withBody(request, body))
+	return i.next.RoundTrip(request)
 }
 
-func (i *inspector) verdict(altered int) *Ablation {
+func (i *inspector) verdict() *Ablation {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	a := &Ablation{Requests: i.requests, Altered: altered, Problem: i.problem}
+	a := i.seen
 	switch {
-	case i.requests == 0:
+	case a.Requests == 0:
 		a.Problem = "no request went out"
-	case i.arm == Full && altered > 0:
+	case i.arm == Full && a.Altered > 0:
 		a.Problem = "the control's requests were changed"
 	}
 	a.Applied = a.Problem == ""
-	return a
+	return &a
 }
 
-// inspect says how a request breaks its arm's rule: by holding what should be gone, or by lacking what should be there.
-// Only the first request must have tools, since a later one may ask for a summary.
-func inspect(arm Arm, body []byte, first bool) (problem string) {
-	var fields map[string]json.RawMessage
-	pieces, err := evidence.Split(body)
-	if err != nil || json.Unmarshal(body, &fields) != nil {
-		return "can't be read"
+var leftovers = map[Arm]string{
+	NoTools:     "holds tools",
+	NoResults:   "holds a tool's result",
+	NoReasoning: "holds reasoning",
+	NoHistory:   "holds more than the system prompt and one user message",
+}
+
+// shortestTelltale is the length below which a text could be in any request by chance.
+const shortestTelltale = 8
+
+// inspect says how a body breaks its arm's rule: by holding what should be gone, or by lacking what should be there.
+func inspect(arm Arm, whole agent.Source, body string) (problem string) {
+	holds := func(text string) bool {
+		quoted, _ := json.Marshal(firstLine(text)) // a string always encodes
+		return strings.Contains(body, string(quoted[1:len(quoted)-1]))
 	}
-	counts := map[evidence.Part]int{}
-	for _, piece := range pieces {
-		if !strings.HasPrefix(piece.Shown, "<attachment>") { // it is part of the message before it
-			counts[piece.Part]++
-		}
-		switch isResult := piece.Part == evidence.PartResults; {
-		case isResult && arm == NoResults && piece.Text != hidden:
-			return "holds a tool's result"
-		case isResult && arm != NoResults && piece.Text == hidden:
-			return "has a result hidden"
-		case piece.Reasoning && arm == NoReasoning:
-			return "holds reasoning"
-		}
+	gone, kept := sortTexts(arm, whole)
+	allKept := strings.Join(kept, "\n")
+	isLeftOver := func(text string) bool {
+		return len(firstLine(text)) >= shortestTelltale && !strings.Contains(allKept, firstLine(text)) && holds(text)
 	}
 	switch {
-	case arm == NoTools && (fields["tools"] != nil || fields["tool_choice"] != nil):
-		return "holds tools or tool_choice"
-	case arm != NoTools && first && counts[evidence.PartTools] == 0:
+	case slices.ContainsFunc(gone, isLeftOver):
+		return leftovers[arm]
+	case !holds(whole.System):
+		return "lacks the system prompt"
+	case arm != NoTools && len(whole.Tools) > 0 && !holds(whole.Tools[0].Description):
 		return "has no tools"
-	case counts[evidence.PartSystem] == 0 || counts[evidence.PartUser] == 0:
-		return "lacks the system prompt or a user message"
-	case arm == NoHistory && counts[evidence.PartUser]+counts[evidence.PartAssistant]+counts[evidence.PartResults] > 1:
-		return "holds more than the system prompt and one user message"
 	}
 	return ""
+}
+
+// firstLine is what is searched for, since a rendering may indent the lines after it.
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return line
+}
+
+// sealedReasoning matches a signature, or encrypted reasoning, in a provider's data.
+var sealedReasoning = regexp.MustCompile(`[\w+/=-]{80,}`)
+
+// sortTexts parts a source's texts into those that an arm takes out, and the rest.
+func sortTexts(arm Arm, whole agent.Source) (gone, kept []string) {
+	add := func(isGone bool, texts ...string) {
+		if isGone {
+			gone = append(gone, texts...)
+		} else {
+			kept = append(kept, texts...)
+		}
+	}
+	add(false, whole.System, hidden)
+	for _, tool := range whole.Tools {
+		add(arm == NoTools, tool.Description)
+		add(false, tool.Name, string(tool.Parameters))
+	}
+	start, end := currentMessage(whole.Items)
+	for i, item := range whole.Items {
+		isHistory := arm == NoHistory && (i < start || i >= end)
+		add(isHistory || arm == NoResults && isResult(item), item.Text)
+		add(isHistory || arm == NoReasoning, item.Step.Reasoning, sealedReasoning.FindString(string(item.Step.Opaque)))
+		add(isHistory, item.Step.Text)
+		add(false, fmt.Sprint(item.Fields, item.Step.Calls))
+	}
+	return gone, kept
 }

@@ -16,7 +16,7 @@ import (
 // rerecord plays a case, records the thread that it started, and checks that the recording leads to the same steps.
 func rerecord(t *testing.T, runner *Runner, c *Case) (path, text string) {
 	t.Helper()
-	w, err := newWorld(t.Context(), runner.cfg, c, http.DefaultTransport)
+	w, err := newWorld(t.Context(), runner.safe, c, http.DefaultTransport)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func rerecord(t *testing.T, runner *Runner, c *Case) (path, text string) {
 	origin := slices.IndexFunc(threads, func(t evidence.Thread) bool {
 		return t.ID == w.origin.Conversation.ID() || t.Opened().Conversation.Channel == thread.ChannelTrigger
 	})
-	hide, _ := evidence.NewRedactor(runner.cfg, nil, false)
+	hide, _ := evidence.NewRedactor(runner.safe.Config, nil, false)
 	recorded, warnings, err := Record(t.Context(), evidence.Stored{Store: w.Store}, threads[origin], hide)
 	if err != nil || warnings != nil {
 		t.Fatal(err, warnings)
@@ -39,7 +39,7 @@ func rerecord(t *testing.T, runner *Runner, c *Case) (path, text string) {
 		t.Fatal(err)
 	}
 	path = writeCase(t, string(written))
-	report, shown := play(t, runnerOf(t, runner.cfg, path), Options{})
+	report, shown := play(t, runnerOf(t, runner.safe.Config, path), Options{})
 	if again := report.Outcomes[0].Trials[0]; !report.OK || evidence.JSON(again.Steps) != evidence.JSON(first.Steps) {
 		t.Fatalf("the recording\n%s\ngave\n%s\n%v\nwant\n%v", written, shown, again.Steps, first.Steps)
 	}

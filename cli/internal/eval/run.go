@@ -30,10 +30,10 @@ type Options struct {
 
 // Runner plays cases to the agents of one configuration.
 type Runner struct {
-	cfg   *config.Config // with no tool that runs
+	safe  evidence.Disarmed
 	cases []*Case
 	// ablate changes a request for an arm. It is a field so that a test can break it.
-	ablate func(Arm, []byte) ([]byte, error)
+	ablate func(Arm, agent.Source) agent.Source
 }
 
 // Invalid marks cases that don't fit their configuration, or a configuration that doesn't work.
@@ -42,20 +42,19 @@ type Invalid struct{ error }
 func (i Invalid) Unwrap() error { return i.error }
 
 // NewRunner checks the cases against the configuration, whose MCP servers it asks for their tools.
-func NewRunner(ctx context.Context, cfg *config.Config, cases []*Case) (*Runner, error) {
-	safe, err := agent.Disarm(ctx, cfg)
+func NewRunner(ctx context.Context, cfg *config.Config, added snapshot.Extensions, cases []*Case) (*Runner, error) {
+	safe, err := evidence.Disarm(ctx, cfg, added)
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{cfg: safe, cases: cases, ablate: ablate}
-	_, err = snapshot.Build(safe, snapshot.Extensions{Tools: new(cannedTools).of(safe)})
+	_, err = safe.Agents(nil, nil)
 	for _, c := range cases {
-		err = errors.Join(err, c.vet(safe))
+		err = errors.Join(err, c.vet(safe.Config))
 	}
 	if err != nil {
 		return nil, Invalid{err}
 	}
-	return r, nil
+	return &Runner{safe: safe, cases: cases, ablate: ablate}, nil
 }
 
 // Trial is one playing of a case.
@@ -82,14 +81,14 @@ type Trial struct {
 // Run plays every case. Its only error is that of ctx.
 func (r *Runner) Run(ctx context.Context, o Options) (*Report, error) {
 	report := &Report{Ablation: o.Ablate}
-	arms := []Arm{""}
+	played := []Arm{""}
 	if o.Ablate {
-		arms = Arms
+		played = arms
 	}
 	var witness evidence.Witness
 	var jobs []func()
 	for _, c := range r.cases {
-		for _, arm := range arms {
+		for _, arm := range played {
 			outcome := &Outcome{Case: c.Name, File: c.File, Arm: arm, Trials: make([]Trial, max(o.Repeat, 1))}
 			report.Outcomes = append(report.Outcomes, outcome)
 			for i := range outcome.Trials {
@@ -112,12 +111,12 @@ func (r *Runner) try(ctx context.Context, c *Case, arm Arm, transport http.Round
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the trial took longer than %s", timeout))
 	defer cancel()
 	if arm != "" {
-		check := &inspector{arm: arm, next: transport}
-		change := &ablator{arm: arm, ablate: r.ablate, next: check}
-		transport = change
-		defer func() { trial.Ablation = check.verdict(int(change.altered.Load())) }()
+		check := &inspector{arm: arm, ablate: r.ablate, next: transport}
+		ctx = agent.WithRevision(ctx, check.revise)
+		transport = check
+		defer func() { trial.Ablation = check.verdict() }()
 	}
-	w, err := newWorld(ctx, r.cfg, c, transport)
+	w, err := newWorld(ctx, r.safe, c, transport)
 	if err == nil {
 		err = w.run(ctx, &trial)
 		w.close()
@@ -126,7 +125,8 @@ func (r *Runner) try(ctx context.Context, c *Case, arm Arm, transport http.Round
 		trial.Error = err.Error()
 	}
 	trial.Passed = err == nil && len(trial.Failures) == 0
-	trial.Reply, trial.Right = replyOf(trial.Steps), c.right(trial.Steps)
+	trial.Reply = replyOf(trial.Steps)
+	trial.Right = c.right(trial.Steps)
 	trial.Actions = count(trial.Steps, evidence.Call.Acts)
 	trial.Repeated = count(trial.Steps, func(c evidence.Call) bool { return c.Repeated })
 	return trial
@@ -155,7 +155,8 @@ func (w *world) run(ctx context.Context, trial *Trial) error {
 		trial.Steps = append(trial.Steps, steps...)
 		for _, t := range threads {
 			for _, e := range t.After(seen[t.ID]) {
-				err, seen[t.ID] = cmp.Or(err, trial.note(e, fail)), e.Seq
+				err = cmp.Or(err, trial.note(e, fail))
+				seen[t.ID] = e.Seq
 			}
 		}
 		if err != nil {

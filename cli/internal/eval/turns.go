@@ -12,6 +12,8 @@ import (
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/internal/people"
+	"github.com/gateway/gateway/internal/server/builtin"
+	"github.com/gateway/gateway/internal/server/intake"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -45,7 +47,7 @@ func identify(directory *people.Directory, on []string, who, via string) (thread
 		all = []thread.Sender{{Channel: thread.ChannelSMS, Address: who}}
 	case slackMember.MatchString(who):
 		all = []thread.Sender{{Channel: thread.ChannelSlack, Address: who, Workspace: true}}
-	case via != "" && !slices.Contains([]string{thread.ChannelSlack, thread.ChannelEmail, thread.ChannelSMS}, via):
+	case via != "" && !slices.Contains(builtin.Names(), via):
 		all = []thread.Sender{{Channel: via, Address: who}}
 	default:
 		return thread.Sender{}, fmt.Errorf("%q is neither one of the configuration's people nor an address", who)
@@ -110,7 +112,7 @@ func (w *world) deliver(ctx context.Context, in channels.Inbound) error {
 		return w.append(ctx, in.Thread, nil, &in.Message)
 	}
 	in.Key = rand.Text()
-	return w.For(in.Message.From.Channel).Deliver(ctx, in)
+	return intake.New(w.Snapshot, w.Store, w.Agents, nil).Host(in.Message.From.Channel).Deliver(ctx, in)
 }
 
 func (w *world) trigger(ctx context.Context, turn Turn) error {

@@ -15,7 +15,7 @@ import (
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -30,12 +30,14 @@ const (
 
 // world is a gateway of one trial's own.
 type world struct {
-	*intake.Hosts
+	*snapshot.Snapshot
+	Store  *store.Store
+	Agents *agent.Service
+
 	c     *Case
 	tools *cannedTools
 	// origin is the conversation that the case's messages go to.
-	origin    thread.Opened
-	transport http.RoundTripper
+	origin thread.Opened
 	// stop ends the agents, and close the world.
 	stop, close func()
 }
@@ -46,7 +48,8 @@ func stage(safe *config.Config, c *Case) *config.Config {
 	cfg.Store.Lease = config.Duration(lease)
 	cfg.Limits.MessagesPerMinute = 0
 	cfg.Limits.ModelOutage = min(cfg.Limits.ModelOutage, config.Duration(modelOutage))
-	cfg.People, cfg.Tools = maps.Clone(cfg.People), maps.Clone(cfg.Tools)
+	cfg.People = maps.Clone(cfg.People)
+	cfg.Tools = maps.Clone(cfg.Tools)
 	for key, person := range cfg.People {
 		person.QuietHours = config.Hours{}
 		cfg.People[key] = person
@@ -65,58 +68,60 @@ func stage(safe *config.Config, c *Case) *config.Config {
 	for _, name := range channelsOf(safe) {
 		routing := safe.Channels.Routing(name)
 		if c.Agent != "" {
-			routing.Agent, routing.Routes = c.Agent, nil
+			routing.Agent = c.Agent
+			routing.Routes = nil
 		}
 		cfg.Channels.Custom[name] = routing
 	}
 	return &cfg
 }
 
-// channelsOf lists the configured channels. A configuration with none gets the built-in three, as it does in the demo.
+// channelsOf lists the configured channels. A configuration with no built-in one gets them all, as it does in the demo.
 func channelsOf(cfg *config.Config) []string {
-	names := slices.Collect(maps.Keys(cfg.Channels.Custom))
-	on := map[string]bool{
-		thread.ChannelSlack: cfg.Channels.Slack != nil, thread.ChannelEmail: cfg.Channels.Email != nil, thread.ChannelSMS: cfg.Channels.SMS != nil,
+	names := builtin.Configured(cfg)
+	if len(names) == 0 {
+		names = builtin.Names()
 	}
-	for name := range on {
-		if on[name] || !slices.Contains(slices.Collect(maps.Values(on)), true) {
-			names = append(names, name)
-		}
-	}
-	return slices.Sorted(slices.Values(names))
+	return slices.Sorted(slices.Values(slices.AppendSeq(names, maps.Keys(cfg.Channels.Custom))))
 }
 
-func newWorld(ctx context.Context, safe *config.Config, c *Case, transport http.RoundTripper) (_ *world, err error) {
-	cfg, log := stage(safe, c), slog.New(slog.DiscardHandler)
-	w := &world{c: c, tools: &cannedTools{results: c.Tools, used: map[*Result]bool{}}, Hosts: &intake.Hosts{
-		Tracer: untraced{}, Journal: &intake.Journal{Log: log}, Health: &intake.Health{},
-	}}
-	dir, err := os.MkdirTemp("", "gateway-eval-")
+func newWorld(ctx context.Context, safe evidence.Disarmed, c *Case, transport http.RoundTripper) (*world, error) {
+	tools := &cannedTools{results: c.Tools, used: map[*Result]bool{}}
+	ended, end := context.WithCancel(ctx)
+	safe.Config = stage(safe.Config, c)
+	snap, err := safe.Build(abortable{ended, transport}, tools.answer)
 	if err != nil {
+		end()
 		return nil, err
 	}
-	if w.Store, err = store.Open("file:"+filepath.Join(dir, "threads.db"), store.Options{Lease: lease, Logger: log}); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+	threads, discard, err := temporaryStore(snap.Log)
+	if err != nil {
+		end()
+		return nil, err
 	}
-	ctx, abort := context.WithCancel(ctx)
-	w.transport, w.stop = abortable{ctx, transport}, func() {}
+	w := &world{Snapshot: snap, Store: threads, c: c, tools: tools}
 	w.close = func() {
-		abort()
+		end()
 		w.stop()
-		_, _ = w.Store.Close(), os.RemoveAll(dir)
+		discard()
 	}
-	w.Snapshot, err = snapshot.Build(cfg, snapshot.Extensions{Logger: log, Transport: w.transport, Tools: w.tools.of(cfg)})
-	if err == nil {
-		err = w.start(ctx)
-	}
-	if err != nil {
-		w.close()
-		return nil, err
-	}
+	w.start(ended)
 	return w, nil
 }
 
-func (w *world) start(ctx context.Context) error {
+func temporaryStore(log *slog.Logger) (threads *store.Store, discard func(), err error) {
+	dir, err := os.MkdirTemp("", "gateway-eval-")
+	if err != nil {
+		return nil, nil, err
+	}
+	threads, err = store.Open("file:"+filepath.Join(dir, "threads.db"), store.Options{Lease: lease, Logger: log})
+	if err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return threads, func() { _ = errors.Join(threads.Close(), os.RemoveAll(dir)) }, nil
+}
+
+func (w *world) start(ctx context.Context) {
 	agents := agent.New(w.Catalog, w.Store, nil)
 	for name := range w.Config.Channels.Custom {
 		agents.Attach(name, mute(name))
@@ -124,16 +129,17 @@ func (w *world) start(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { agents.Run(ctx) })
-	w.Agents, w.stop = agents, func() {
+	w.Agents = agents
+	w.stop = func() {
 		cancel()
 		running.Wait()
 	}
-	return nil
 }
 
 // settle waits until nothing more will happen without a person or a timer, and returns every thread.
 func (w *world) settle(ctx context.Context) ([]evidence.Thread, error) {
-	often, seldom := time.NewTicker(5*time.Millisecond), time.NewTicker(200*time.Millisecond)
+	often := time.NewTicker(5 * time.Millisecond)
+	seldom := time.NewTicker(200 * time.Millisecond)
 	defer often.Stop()
 	defer seldom.Stop()
 	for reading := context.WithoutCancel(ctx); ; {
@@ -183,7 +189,8 @@ func (w *world) onlyTimersScheduled(ctx context.Context) (bool, error) {
 	w.stop()
 	due, err := w.Store.Due(ctx, 1)
 	settled := len(due.Threads) == 0 && atRest()
-	return settled, errors.Join(err, w.start(ctx))
+	w.start(ctx)
+	return settled, err
 }
 
 func (w *world) threads(ctx context.Context) (threads []evidence.Thread, err error) {
@@ -220,10 +227,4 @@ func (a abortable) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancel(request.Context())
 	context.AfterFunc(a.trial, cancel)
 	return a.next.RoundTrip(request.WithContext(ctx))
-}
-
-type untraced struct{}
-
-func (untraced) Inbound(context.Context, string, thread.ID) (string, func(error)) {
-	return "", func(error) {}
 }

@@ -24,48 +24,46 @@ type Context struct {
 	Usage   *thread.Usage   `json:"usage,omitempty"`
 	Request json.RawMessage `json:"request"`
 
-	pieces []Piece
+	pieces []agent.Piece
 }
 
 // Size is how much of a request one part takes.
 type Size struct {
-	Part  Part `json:"part"`
-	Count int  `json:"count"`
-	Bytes int  `json:"bytes"`
+	Part  string `json:"part"`
+	Count int    `json:"count"`
+	Bytes int    `json:"bytes"`
 }
 
 // NewContext measures the prompt that was built for an event of a thread. A seq of zero means the last event.
-func NewContext(t Thread, at int64, prompt agent.Prompt) (_ *Context, err error) {
-	c := &Context{Thread: t.ID, At: at, Agent: prompt.Agent, Model: prompt.Model, Bytes: len(prompt.Body), Request: prompt.Body}
+func NewContext(t Thread, at int64, prompt agent.Prompt, pieces []agent.Piece) *Context {
+	c := &Context{Thread: t.ID, At: at, Agent: prompt.Agent, Model: prompt.Model, Bytes: len(prompt.Body), Request: prompt.Body, pieces: pieces}
 	if at == 0 {
 		c.At = t.Events[len(t.Events)-1].Seq
 	} else if response, ok := t.After(at - 1)[0].Data.(*thread.ModelResponse); ok {
 		c.Usage = &response.Usage
 	}
-	if c.pieces, err = Split(prompt.Body); err != nil {
-		return nil, err
-	}
-	for _, part := range Parts {
+	for _, part := range agent.PieceParts {
 		size := Size{Part: part}
 		for _, piece := range c.pieces {
 			if piece.Part == part {
-				size.Count, size.Bytes = size.Count+1, size.Bytes+piece.Bytes
+				size.Count++
+				size.Bytes += piece.Bytes
 			}
 		}
 		c.Sizes = append(c.Sizes, size)
 	}
-	return c, nil
+	return c
 }
 
 // WriteText shows the request piece by piece.
 func (c *Context) WriteText(out io.Writer) {
-	var last Part
+	var last string
 	for _, piece := range c.pieces {
 		if piece.Part != last {
 			fmt.Fprintf(out, "── %s\n", piece.Part)
 		}
 		last = piece.Part
-		fmt.Fprintf(out, "%s\n\n", Indent("   ", piece.Shown))
+		fmt.Fprintf(out, "%s\n\n", Indent("   ", piece.Text))
 	}
 }
 
@@ -77,7 +75,7 @@ func (c *Context) WriteSizes(out io.Writer) {
 	fmt.Fprintf(out, "Thread %s at event %d, for the agent %s and the model %s\n\n", c.Thread, c.At, c.Agent, c.Model)
 	table := display.NewTable(out)
 	fmt.Fprintln(table, "PART\tCOUNT\tBYTES\t~TOKENS\tSHARE")
-	row := func(name Part, count string, bytes int) {
+	row := func(name, count string, bytes int) {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%.0f%%\n", name, count, bytes, bytes/bytesPerToken, 100*float64(bytes)/float64(c.Bytes))
 	}
 	rest := c.Bytes

@@ -11,12 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -31,6 +33,10 @@ func must[T any](value T, err error) T {
 
 func running(s *gatewaytest.Story) evidence.Running {
 	return evidence.Running{Client: admin.Client{URL: s.Gateway.AdminURL(), Token: s.Gateway.Token()}}
+}
+
+func agentsOf(t *testing.T, cfg *config.Config, transport http.RoundTripper) *agent.Service {
+	return must(must(evidence.Disarm(t.Context(), cfg, snapshot.Extensions{})).Agents(nil, transport))
 }
 
 // deployStory has the built-in deploy bot list releases, ask which to ship, and ship it. It returns that thread.
@@ -54,22 +60,23 @@ func TestContextIsTheRequestThatWentOut(t *testing.T) {
 		t.Run(rendering, func(t *testing.T) {
 			t.Parallel()
 			s, story := deployStory(t, rendering)
-			agents, sent := must(evidence.Inert(t.Context(), s.Config, nil, nil)), s.Model.Requests()
+			agents, sent := agentsOf(t, s.Config, nil), s.Model.Requests()
 			if len(story.Steps()) != 4 || len(sent) != 4 {
 				t.Fatalf("%d steps and %d requests, want 4", len(story.Steps()), len(sent))
 			}
 			var last *evidence.Context
 			for i, step := range story.Steps() {
-				last = must(evidence.NewContext(story, step.Seq, must(agents.Prompt(t.Context(), story.ID, story.Events, step.Seq))))
+				prompt := must(agents.Prompt(t.Context(), story.ID, story.Events, step.Seq))
+				last = evidence.NewContext(story, step.Seq, prompt, agents.Pieces(prompt))
 				if string(last.Request) != string(sent[i].Body) {
 					t.Errorf("at %d: got\n%s\nwant\n%s", step.Seq, last.Request, sent[i].Body)
 				}
 			}
-			counts, measured := map[evidence.Part]int{}, 0
+			counts, measured := map[string]int{}, 0
 			for _, size := range last.Sizes {
 				counts[size.Part], measured = size.Count, measured+size.Bytes
 			}
-			if counts[evidence.PartSystem] != 1 || counts[evidence.PartTools] != 7 || counts[evidence.PartUser] != 2 || counts[evidence.PartResults] != 3 {
+			if counts["system prompt"] != 1 || counts["tool definitions"] != 7 || counts["user messages"] != 2 || counts["tool results"] != 3 {
 				t.Errorf("got the counts %v", counts)
 			}
 			if rest := last.Bytes - measured; rest < 0 || rest > 120 {
@@ -100,7 +107,7 @@ func TestReplayShowsDifferencesAndSendsNothing(t *testing.T) {
 	}
 	before := outside()
 	var witness evidence.Witness
-	agents, hide := must(evidence.Inert(t.Context(), s.Config, nil, &witness)), must(evidence.NewRedactor(s.Config, nil, false))
+	agents, hide := agentsOf(t, s.Config, &witness), must(evidence.NewRedactor(s.Config, nil, false))
 	replay := must(evidence.RunReplay(t.Context(), agents, hide, []evidence.Thread{story}, 2, func(int, int) {}))
 
 	var verdicts []evidence.Verdict
@@ -139,7 +146,7 @@ func TestExportTeachesEachDecisionOnce(t *testing.T) {
 			t.Parallel()
 			s, story := deployStory(t, rendering)
 			var out strings.Builder
-			agents, hide := must(evidence.Inert(t.Context(), s.Config, nil, nil)), must(evidence.NewRedactor(s.Config, []string{`v1\.4\.1`}, true))
+			agents, hide := agentsOf(t, s.Config, nil), must(evidence.NewRedactor(s.Config, []string{`v1\.4\.1`}, true))
 			lines, taught := must(evidence.WriteExamples(t.Context(), &out, agents, hide, story)), 0
 			for line := range strings.Lines(out.String()) {
 				var e exampleLine

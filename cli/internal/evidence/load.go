@@ -3,17 +3,11 @@
 package evidence
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
-	"log/slog"
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/server/snapshot"
-	"github.com/gateway/gateway/store"
 )
 
 // Needs names the parts of a configuration that a command really reaches. The others need no credentials.
@@ -99,27 +93,4 @@ func overlayFor(text []byte, needs Needs) (overlay []byte, ok bool) {
 	top["channels"], _ = json.Marshal(channels)
 	overlay, err := json.Marshal(top)
 	return overlay, err == nil
-}
-
-// Inert returns agents that can build prompts and ask their models, but have no channel and no tool that runs.
-// The store is only read, for memory and attachments. It and the witness may be nil.
-func Inert(ctx context.Context, cfg *config.Config, from *store.Store, through *Witness) (*agent.Service, error) {
-	safe, err := agent.Disarm(ctx, cfg)
-	if err != nil {
-		return nil, err
-	}
-	options := snapshot.Extensions{Logger: slog.New(slog.DiscardHandler)}
-	if through != nil {
-		options.Transport = through
-	}
-	for name := range safe.Tools {
-		options.Tools = append(options.Tools, agent.Tool{Name: name, Run: func(context.Context, agent.Call) (string, error) {
-			return "", errors.ErrUnsupported
-		}})
-	}
-	snap, err := snapshot.Build(safe, options)
-	if err != nil {
-		return nil, err
-	}
-	return agent.New(snap.Catalog, from, nil), nil
 }

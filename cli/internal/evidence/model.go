@@ -74,7 +74,7 @@ func UseStandIn(cfg *config.Config, path string) (stop func(), err error) {
 	server, err := standin.Start(func(request standin.Request) standin.Response {
 		response := script.Respond(request)
 		if len(response.Calls) > 0 {
-			response.Reasoning = response.Text // which rule acted, so that an ablation has reasoning to take out
+			response.Reasoning = "I follow this: " + response.Text // so that an ablation has reasoning to take out
 		}
 		return response
 	})
@@ -82,8 +82,12 @@ func UseStandIn(cfg *config.Config, path string) (stop func(), err error) {
 		return nil, err
 	}
 	for key, model := range cfg.Models {
-		model.API, model.BaseURL, model.Name, model.APIKey = "chat", server.URL(), standin.Name, ""
-		model.Price, model.Fallback = config.Price{}, ""
+		model.API = "chat"
+		model.BaseURL = server.URL()
+		model.Name = standin.Name
+		model.APIKey = ""
+		model.Price = config.Price{}
+		model.Fallback = ""
 		cfg.Models[key] = model
 	}
 	return server.Close, nil
