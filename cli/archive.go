@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,8 @@ import (
 // archive is the threads that a command reads.
 type archive struct {
 	evidence.Source
-	cfg *config.Config
+	cfg   *config.Config
+	added snapshot.Extensions
 	// store is nil if a running gateway holds the file, and is asked in its place.
 	store  *store.Store
 	stderr io.Writer
@@ -32,38 +34,46 @@ type archive struct {
 	standIn bool
 }
 
-// openArchive opens the store of the configuration at a path, or the one at storeURL.
-func openArchive(cmd *cobra.Command, path, storeURL string, needs evidence.Needs) (*archive, error) {
-	needs.Store = storeURL == ""
-	cfg, err := loadFor(path, needs)
-	if err != nil && path == "" && storeURL != "" && !needs.MCP {
-		cfg, err = &config.Config{}, nil // only what builds requests needs agents
-	}
+// openArchive is for a configuration on disk.
+func openArchive(cmd *cobra.Command, path, storeURL string, needs config.Needs) (*archive, error) {
+	return (&storeSource{config: &configSource{program: new(program)}, url: storeURL}).archiveOf(cmd, config.File{Path: path}, needs)
+}
+
+// openArchive opens the configuration's store, or the one that --store names.
+func (s *storeSource) openArchive(cmd *cobra.Command, needs config.Needs) (*archive, error) {
+	return s.archiveOf(cmd, s.config.file(), needs)
+}
+
+func (s *storeSource) archiveOf(cmd *cobra.Command, file config.File, needs config.Needs) (*archive, error) {
+	needs.Store = s.url == ""
+	cfg, err := loadNeeded(file, needs)
 	if err != nil {
-		return nil, err
+		if file.Path != "" || s.url == "" || needs.MCP {
+			return nil, err
+		}
+		cfg = &config.Config{} // only what builds requests needs agents
 	}
-	if storeURL != "" {
-		cfg.Store.URL = config.Secret(storeURL)
-	}
+	cfg.Store.URL = cmp.Or(config.Secret(s.url), cfg.Store.URL)
 	if err := requireStore(cfg.Store); err != nil {
 		return nil, fmt.Errorf("%w.\nFor a running `gateway demo`, set GATEWAY_CONFIG to the config that it printed", err)
 	}
-	file, _ := doctor.StoreFile(string(cfg.Store.URL))
-	a := &archive{cfg: cfg, stderr: cmd.ErrOrStderr(), standIn: evidence.UsesStandIn(cfg)}
+	held, _ := doctor.StoreFile(string(cfg.Store.URL))
+	a := &archive{cfg: cfg, added: s.config.program.added, stderr: cmd.ErrOrStderr(), standIn: evidence.UsesStandIn(cfg)}
 	cfg.Store.WaitReplicas = 0
-	switch a.store, err = openStore(cfg.Store); {
+	a.store, err = openStore(cfg.Store)
+	switch {
 	case err == nil:
 		a.Source = evidence.Stored{Store: a.store}
 	case !errors.Is(err, store.ErrInUse):
 		return nil, err
-	case cfg.Admin.Token == "" || storeURL != "":
+	case cfg.Admin.Token == "" || s.url != "":
 		return nil, fmt.Errorf("a running gateway holds the store %s. Stop it, or give it an admin.token and "+
-			"name its configuration, without --store, so that the threads can be read through its admin API", file)
+			"name its configuration, without --store, so that the threads can be read through its admin API", held)
 	default:
 		a.Source = evidence.Running{Client: admin.Client{URL: "http://" + dialable(cfg.Admin.Listen), Token: string(cfg.Admin.Token)}}
 		if _, err := a.List(cmd.Context(), ""); err != nil {
 			return nil, fmt.Errorf("another process holds the store %s, and its admin API can't be read: %w.\n"+
-				"Stop it, or check that admin.listen and admin.token are the ones that it runs with", file, err)
+				"Stop it, or check that admin.listen and admin.token are the ones that it runs with", held, err)
 		}
 	}
 	return a, nil
@@ -83,9 +93,9 @@ func (a *archive) Events(ctx context.Context, id thread.ID) ([]thread.Event, err
 }
 
 // agents returns those of a configuration, with no channel and no tool that runs. The transport may be nil.
-func (a *archive) agents(ctx context.Context, cfg *config.Config, added snapshot.Extensions, transport http.RoundTripper) (*agent.Service, error) {
+func (a *archive) agents(ctx context.Context, cfg *config.Config, transport http.RoundTripper) (*agent.Service, error) {
 	var agents *agent.Service
-	safe, err := evidence.Disarm(ctx, cfg, added)
+	safe, err := evidence.Disarm(ctx, cfg, a.added)
 	if err == nil {
 		agents, err = safe.Agents(a.store, transport)
 	}

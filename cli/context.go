@@ -10,6 +10,7 @@ import (
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/thread"
 )
@@ -36,7 +37,7 @@ would follow any other event.`,
 	asJSON := flags.Bool("json", false, "write the sizes and the request as JSON")
 	cmd.MarkFlagsMutuallyExclusive("sizes", "raw", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		threads, err := openArchive(cmd, source.config.path(), source.url, evidence.Needs{MCP: true})
+		threads, err := source.openArchive(cmd, config.Needs{MCP: true})
 		if err != nil {
 			return err
 		}
@@ -49,7 +50,7 @@ would follow any other event.`,
 		if *at != 0 && !slices.ContainsFunc(t.Events, func(e thread.Event) bool { return e.Seq == *at }) {
 			return misuse{fmt.Errorf("--at %d: thread %s has no such event; its last is %d", *at, t.ID, t.Events[len(t.Events)-1].Seq)}
 		}
-		request, err := p.contextOf(ctx, threads, t, *at)
+		request, err := threads.contextOf(ctx, t, *at)
 		if err != nil {
 			return err
 		}
@@ -72,14 +73,14 @@ would follow any other event.`,
 }
 
 // contextOf builds a request here, so that an edit shows at once, unless it needs what only the running gateway can read.
-func (p *program) contextOf(ctx context.Context, threads *archive, t evidence.Thread, at int64) (*evidence.Context, error) {
-	agents, err := threads.agents(ctx, threads.cfg, p.added, nil)
+func (a *archive) contextOf(ctx context.Context, t evidence.Thread, at int64) (*evidence.Context, error) {
+	agents, err := a.agents(ctx, a.cfg, nil)
 	if err != nil {
 		return nil, err
 	}
 	prompt, err := agents.Prompt(ctx, t.ID, t.Events, at)
-	if running, ok := threads.Source.(evidence.Running); ok && t.DrawsOnStore(threads.cfg) {
-		fmt.Fprintln(threads.stderr, "note: the running gateway built this request, to include memories and attachments. It knows of no edit since its start.")
+	if running, ok := a.Source.(evidence.Running); ok && t.DrawsOnStore(a.cfg) {
+		fmt.Fprintln(a.stderr, "note: the running gateway built this request, to include memories and attachments. It knows of no edit since its start.")
 		var built admin.Prompt
 		built, err = running.Client.Prompt(ctx, t.ID, at)
 		prompt = agent.Prompt{Agent: built.Agent, Model: built.Model, Body: built.Body, Request: prompt.Request}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gateway/gateway/cli/internal/eval"
 	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
 )
 
 type evalFlags struct {
@@ -65,18 +66,20 @@ func (f *evalFlags) check(_ *cobra.Command, paths []string) error {
 	return nil
 }
 
-// configPath prefers the configuration that lies with the cases to the working directory's.
-func (f *evalFlags) configPath(cases []*eval.Case) (path string, err error) {
-	if f.source.flag != "" || os.Getenv("GATEWAY_CONFIG") != "" {
-		return f.source.path(), nil
+// configFile prefers the configuration that lies with the cases to the working directory's.
+func (f *evalFlags) configFile(cases []*eval.Case) (config.File, error) {
+	if chosen := f.source.chosen(); chosen.Path != "" {
+		return chosen, nil
 	}
+	var path string
 	for _, c := range cases {
 		own := configBeside(c.File)
-		if path = cmp.Or(path, own); own != path && own != "" {
-			return "", fmt.Errorf("the cases belong to both %s and %s; run one's at a time, or choose one with --config", path, own)
+		path = cmp.Or(path, own)
+		if own != path && own != "" {
+			return config.File{}, fmt.Errorf("the cases belong to both %s and %s; run one's at a time, or choose one with --config", path, own)
 		}
 	}
-	return cmp.Or(path, f.source.path()), nil
+	return config.File{Path: cmp.Or(path, f.source.file().Path)}, nil
 }
 
 func configBeside(file string) string {
@@ -94,11 +97,11 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return misuse{err}
 	}
-	path, err := f.configPath(cases)
+	file, err := f.configFile(cases)
 	if err != nil {
 		return misuse{err}
 	}
-	cfg, stop, err := loadWithModel(path, f.model)
+	cfg, stop, err := loadWithModel(file, f.model)
 	if err != nil {
 		return err
 	}
@@ -149,7 +152,7 @@ Replies become notes, since a model rarely words one the same way twice.`,
 	source := p.storeFlags(cmd)
 	patterns := cmd.Flags().StringArray("redact", nil, redactUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		threads, err := openArchive(cmd, source.config.path(), source.url, evidence.Needs{})
+		threads, err := source.openArchive(cmd, config.Needs{})
 		if err != nil {
 			return err
 		}

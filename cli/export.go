@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
 )
 
 const redactUsage = "also hide what this regular `expression` matches; may be repeated"
@@ -33,7 +34,7 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 		if !markdown && !strings.EqualFold(*format, "jsonl") {
 			return misuse{fmt.Errorf("--format %q: use jsonl or markdown", *format)}
 		}
-		threads, err := openArchive(cmd, source.config.path(), source.url, evidence.Needs{MCP: !markdown})
+		threads, err := source.openArchive(cmd, config.Needs{MCP: !markdown})
 		if err != nil {
 			return err
 		}
@@ -42,7 +43,7 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 		if err != nil {
 			return misuse{fmt.Errorf("--redact: %w", err)}
 		}
-		write, err := p.exporter(cmd, threads, hide, markdown)
+		write, err := exporter(cmd, threads, hide, markdown)
 		if err != nil {
 			return err
 		}
@@ -69,14 +70,14 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 }
 
 // exporter returns what writes one thread, and reports whether it held anything to write.
-func (p *program) exporter(cmd *cobra.Command, threads *archive, hide *evidence.Redactor, markdown bool) (func(evidence.Thread) (bool, error), error) {
+func exporter(cmd *cobra.Command, threads *archive, hide *evidence.Redactor, markdown bool) (func(evidence.Thread) (bool, error), error) {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	if markdown {
 		return func(t evidence.Thread) (bool, error) {
 			return true, evidence.WriteMarkdown(out, hide, t, threads.standIn)
 		}, nil
 	}
-	agents, err := threads.agents(ctx, threads.cfg, p.added, nil)
+	agents, err := threads.agents(ctx, threads.cfg, nil)
 	return func(t evidence.Thread) (bool, error) {
 		if gone := t.UnknownAgent(threads.cfg); gone != "" {
 			fmt.Fprintf(cmd.ErrOrStderr(), "warning: thread %s is left out, since its agent %q is not in the configuration\n", t.ID, gone)

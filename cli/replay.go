@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
 )
 
 type replayFlags struct {
@@ -52,13 +52,18 @@ changes no thread. Filters can choose the threads in place of their ids.`,
 }
 
 func (f *replayFlags) run(cmd *cobra.Command, names []string) error {
-	ctx, path := cmd.Context(), f.source.config.path()
-	cfg, stop, err := loadWithModel(path, f.model)
+	ctx := cmd.Context()
+	file := f.source.config.file()
+	cfg, stop, err := loadWithModel(file, f.model)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	threads, err := openArchive(cmd, cmp.Or(f.from, new(configSource).path(), path), f.source.url, evidence.Needs{})
+	from := configSource{program: f.source.config.program, flag: f.from}
+	if own := from.file(); own.Path != "" {
+		file = own
+	}
+	threads, err := f.source.archiveOf(cmd, file, config.Needs{})
 	if err != nil {
 		return err
 	}
@@ -72,7 +77,7 @@ func (f *replayFlags) run(cmd *cobra.Command, names []string) error {
 		chosen = append(chosen, t)
 	}
 	var witness evidence.Witness
-	agents, err := threads.agents(ctx, cfg, f.source.config.program.added, &witness)
+	agents, err := threads.agents(ctx, cfg, &witness)
 	if err != nil {
 		return err
 	}

@@ -14,11 +14,12 @@ const examples = "../../../examples"
 
 func exampleOnStandIn(t *testing.T, dir string) *config.Config {
 	t.Helper()
-	cfg, err := evidence.Load(filepath.Join(dir, "gateway.yaml"), evidence.Needs{})
+	file := config.File{Path: filepath.Join(dir, "gateway.yaml")}
+	cfg, err := file.LoadFor(config.Needs{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	stop, err := evidence.UseStandIn(cfg, filepath.Join(dir, "demo.yaml"))
+	stop, err := evidence.UseStandIn(cfg, file.Beside("demo.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -64,7 +64,7 @@ func TestCasesAreReadAsAnyEditorSavesThem(t *testing.T) {
 		"turns: [{say: 007}, {answer: true}]\n---\n"
 	windows := strings.ReplaceAll(text, "\n", "\r\n")
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
-	big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(text)
+	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
 	for name, saved := range map[string]string{"plain": text, "CRLF": windows, "BOM": "\ufeff" + windows, "UTF-16LE": little, "UTF-16BE": big} {
 		cases, err := Load(writeCase(t, saved))
 		if err != nil || len(cases) != 2 {

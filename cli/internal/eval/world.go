@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/store"
@@ -38,8 +40,7 @@ type world struct {
 	tools *cannedTools
 	// origin is the conversation that the case's messages go to.
 	origin thread.Opened
-	// stop ends the agents, and close the world.
-	stop, close func()
+	close  func()
 }
 
 // stage returns the configuration for a case. It takes out whatever would make a trial depend on the time of day.
@@ -87,25 +88,16 @@ func channelsOf(cfg *config.Config) []string {
 
 func newWorld(ctx context.Context, safe evidence.Disarmed, c *Case, transport http.RoundTripper) (*world, error) {
 	tools := &cannedTools{results: c.Tools, used: map[*Result]bool{}}
-	ended, end := context.WithCancel(ctx)
 	safe.Config = stage(safe.Config, c)
-	snap, err := safe.Build(abortable{ended, transport}, tools.answer)
+	snap, err := safe.Build(abortable{ctx, transport}, tools.answer)
 	if err != nil {
-		end()
 		return nil, err
 	}
 	threads, discard, err := temporaryStore(snap.Log)
 	if err != nil {
-		end()
 		return nil, err
 	}
-	w := &world{Snapshot: snap, Store: threads, c: c, tools: tools}
-	w.close = func() {
-		end()
-		w.stop()
-		discard()
-	}
-	w.start(ended)
+	w := &world{Snapshot: snap, Store: threads, Agents: agent.New(snap.Catalog, threads, nil), c: c, tools: tools, close: discard}
 	return w, nil
 }
 
@@ -121,7 +113,8 @@ func temporaryStore(log *slog.Logger) (threads *store.Store, discard func(), err
 	return threads, func() { _ = errors.Join(threads.Close(), os.RemoveAll(dir)) }, nil
 }
 
-func (w *world) start(ctx context.Context) {
+// start sets agents to work. They find what is due at once, which they would not if it came just after their start.
+func (w *world) start(ctx context.Context) (stop func()) {
 	agents := agent.New(w.Catalog, w.Store, nil)
 	for name := range w.Config.Channels.Custom {
 		agents.Attach(name, mute(name))
@@ -129,68 +122,48 @@ func (w *world) start(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { agents.Run(ctx) })
-	w.Agents = agents
-	w.stop = func() {
+	return func() {
 		cancel()
 		running.Wait()
 	}
 }
 
-// settle waits until nothing more will happen without a person or a timer, and returns every thread.
+// settle lets the agents work until nothing more will happen without a person or a timer, and returns every thread.
 func (w *world) settle(ctx context.Context) ([]evidence.Thread, error) {
-	often := time.NewTicker(5 * time.Millisecond)
-	seldom := time.NewTicker(200 * time.Millisecond)
-	defer often.Stop()
-	defer seldom.Stop()
-	for reading := context.WithoutCancel(ctx); ; {
-		var settled bool
-		var err error
-		select {
-		case <-often.C:
-			settled, err = w.nothingScheduled(reading)
-		case <-seldom.C:
-			settled, err = w.onlyTimersScheduled(ctx)
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil {
-			threads, _ := w.threads(reading) // to show how far it got
-			return threads, context.Cause(ctx)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if settled {
-			return w.threads(reading)
+	for {
+		stop := w.start(ctx)
+		w.awaitRest(ctx)
+		// The schedule shows a near timer, such as a reminder in five seconds, and a lease alike. Stopping hands back
+		// every lease, and leaves a thread with work to do due.
+		stop()
+		if rests, err := w.rests(ctx, true); rests || err != nil || ctx.Err() != nil {
+			threads, readErr := w.threads(context.WithoutCancel(ctx)) // even if time ran out, to show how far it got
+			return threads, cmp.Or(context.Cause(ctx), err, readErr)
 		}
 	}
 }
 
-func (w *world) nothingScheduled(ctx context.Context) (bool, error) {
+// awaitRest returns once the agents seem to have finished. It is slow to assume a timer, since a stop repeats a model's call.
+func (w *world) awaitRest(ctx context.Context) {
+	for look := 1; remote.Pause(ctx, 5*time.Millisecond); look++ {
+		if rests, err := w.rests(ctx, look%40 == 0); rests || err != nil {
+			return
+		}
+	}
+}
+
+// rests reports whether no thread has work. With assumeTimers, a near time in the schedule counts as a timer unless a
+// thread is running.
+func (w *world) rests(ctx context.Context, assumeTimers bool) (bool, error) {
 	due, err := w.Store.Due(ctx, 1)
-	if err != nil || len(due.Threads) > 0 || due.Next >= 0 && due.Next <= lease {
+	near := due.Next >= 0 && due.Next <= lease
+	if err != nil || len(due.Threads) > 0 || near && !assumeTimers {
 		return false, err
 	}
 	threads, err := w.threads(ctx)
-	return !slices.ContainsFunc(threads, awaitsModel), err
-}
-
-// onlyTimersScheduled tells a near timer, such as a reminder in five seconds, from a lease. The schedule shows the two
-// alike, so the agents stop for a moment: that hands back every lease, and leaves a thread with work to do due.
-func (w *world) onlyTimersScheduled(ctx context.Context) (bool, error) {
-	atRest := func() bool {
-		threads, err := w.threads(ctx)
-		return err == nil && !slices.ContainsFunc(threads, func(t evidence.Thread) bool {
-			return awaitsModel(t) || w.Agents.View(t.ID, t.Events).Status == thread.StatusRunning
-		})
-	}
-	if !atRest() {
-		return false, nil
-	}
-	w.stop()
-	due, err := w.Store.Due(ctx, 1)
-	settled := len(due.Threads) == 0 && atRest()
-	w.start(ctx)
-	return settled, err
+	return !slices.ContainsFunc(threads, func(t evidence.Thread) bool {
+		return awaitsModel(t) || near && w.Agents.View(t.ID, t.Events).Status == thread.StatusRunning
+	}), err
 }
 
 func (w *world) threads(ctx context.Context) (threads []evidence.Thread, err error) {

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -194,28 +192,5 @@ func TestEveryThreadIsReadThroughTheAPI(t *testing.T) {
 	shared := slices.IndexFunc(ids[1:], func(id string) bool { return id[0] == ids[slices.Index(ids, id)-1][0] })
 	if _, err := evidence.Find(t.Context(), running(s), ids[shared][:1]); err == nil || !strings.Contains(err.Error(), "such as") {
 		t.Errorf("the start of two ids: got %v", err)
-	}
-}
-
-func TestLoadAsksOnlyForWhatIsNeeded(t *testing.T) {
-	const file = "\ufeffmodels:\r\n  default: {name: m, api_key: '${EVIDENCE_UNSET}', base_url: 'http://127.0.0.1:1'}\r\n" +
-		"channels: {slack: {bot_token: '${EVIDENCE_UNSET}', app_token: '${EVIDENCE_UNSET}'}}\r\n" +
-		"agents: {bot: {prompt: Hi, tools: [look]}}\r\n" +
-		"tools:\r\n  look: {description: Look., http: {url: '${EVIDENCE_UNSET}'}}\r\n"
-	load := func(text string, needs evidence.Needs) (*config.Config, error) {
-		path := filepath.Join(t.TempDir(), "gateway.yaml")
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return evidence.Load(path, needs)
-	}
-	if cfg, err := load(file, evidence.Needs{Store: true}); err != nil || cfg.Models["default"].Name != "m" {
-		t.Errorf("with no need of a model: got %v", err)
-	}
-	if _, err := load(file, evidence.Needs{Model: true}); err == nil || strings.Count(err.Error(), "EVIDENCE_UNSET is not set") != 1 {
-		t.Errorf("got %v, want only the model's key asked for", err)
-	}
-	if _, err := load(strings.Replace(file, "description", "descripton", 1), evidence.Needs{}); err == nil || !strings.Contains(err.Error(), "gateway.yaml:6: ") {
-		t.Errorf("got %v, want the line of the mistake", err)
 	}
 }

@@ -65,9 +65,9 @@ func UseModel(cfg *config.Config, name string) {
 	}
 }
 
-// UseStandIn starts a stand-in that follows the script at a path, and puts it in the place of every model.
-func UseStandIn(cfg *config.Config, path string) (stop func(), err error) {
-	script, err := standin.LoadScript(path)
+// UseStandIn starts a stand-in that follows a script, and puts it in the place of every model.
+func UseStandIn(cfg *config.Config, file config.File) (stop func(), err error) {
+	script, err := standin.ReadScript(file)
 	if err != nil {
 		return nil, err
 	}

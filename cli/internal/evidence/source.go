@@ -1,3 +1,5 @@
+// Package evidence reads stored threads: what the model was sent, what another would have done, exports and statistics.
+// Nothing in it writes to a store, sends a message or runs a tool.
 package evidence
 
 import (
@@ -10,10 +12,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
+
+// Needs is [config.Needs].
+type Needs = config.Needs
 
 // Source is where threads are read: a store, or the admin API of the gateway that holds it.
 type Source interface {
