@@ -5,11 +5,13 @@ package agent
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/internal/reducer"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -100,8 +102,7 @@ func (s *Service) Append(ctx context.Context, entry store.Entry) (store.Appended
 		return appended, err
 	}
 	if !appended.Duplicate {
-		s.observer.Appended(entry.Thread, entry.Data)
-		logEvents(ctx, s.log, entry.Thread, []thread.Event{{Seq: appended.Seq, Data: entry.Data}})
+		s.report(ctx, thread.Ref{Thread: entry.Thread, Seq: appended.Seq}, view.Arrival(entry.Data))
 	}
 	if appended.Lease != nil {
 		s.start(appended.Lease)
@@ -110,12 +111,19 @@ func (s *Service) Append(ctx context.Context, entry store.Entry) (store.Appended
 	return appended, nil
 }
 
+// report counts and logs an event that has just been stored.
+func (s *Service) report(ctx context.Context, event thread.Ref, change view.Change) {
+	s.observer.Changed(change)
+	if s.log.Enabled(ctx, change.Level) {
+		change.Details = append(change.Details, slog.String("thread", string(event.Thread)), slog.Int64("seq", event.Seq))
+		s.log.LogAttrs(ctx, change.Level, change.Name, change.Details...)
+	}
+}
+
 // Observer is told what a [Service] does, for metrics and traces. Its methods must not block.
 type Observer interface {
-	// Appended is called for an event that came from outside its thread.
-	Appended(id thread.ID, data thread.Data)
-	// Committed is called with a thread's loaded events, of which a worker has just stored those from index first on.
-	Committed(id thread.ID, events []thread.Event, first int)
+	// Changed is called for each event that this replica stores.
+	Changed(view.Change)
 	// Effect is called as a "model", "tool" or "send" effect starts, with the name of its model, tool or channel and
 	// the traceparent of the message that led to it. The function that it returns is called at the end.
 	Effect(ctx context.Context, id thread.ID, kind, name, trace string) (context.Context, func(*thread.Usage, error))
@@ -125,9 +133,8 @@ type Observer interface {
 
 type unobserved struct{}
 
-func (unobserved) Appended(thread.ID, thread.Data)          {}
-func (unobserved) Committed(thread.ID, []thread.Event, int) {}
-func (unobserved) Scheduled(time.Duration, int)             {}
+func (unobserved) Changed(view.Change)          {}
+func (unobserved) Scheduled(time.Duration, int) {}
 
 func (unobserved) Effect(ctx context.Context, _ thread.ID, _, _, _ string) (context.Context, func(*thread.Usage, error)) {
 	return ctx, func(*thread.Usage, error) {}

@@ -30,7 +30,7 @@ func (s *Service) Fork(ctx context.Context, id thread.ID, through int64) (thread
 	}
 	opened := &thread.Opened{
 		Conversation: thread.Conversation{Channel: thread.ChannelAPI, Topic: rand.Text()},
-		Agent:        s.agentOf(reducer.Fold(id, events[:1]).Opened),
+		Agent:        s.AgentOf(thread.OpenedOf(events)),
 		ForkOf:       thread.Ref{Thread: id, Seq: through},
 	}
 	fork := opened.Conversation.ID()

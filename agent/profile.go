@@ -167,8 +167,8 @@ func describe(offered []reducer.Tool) []model.Tool {
 	return described
 }
 
-// agentOf names the agent that answers in a thread. A channel's conversations follow today's configuration.
-func (c *Catalog) agentOf(opened thread.Opened) string {
+// AgentOf names the agent that answers in a thread. A channel's conversations follow today's configuration.
+func (c *Catalog) AgentOf(opened thread.Opened) string {
 	place := opened.Conversation
 	routing := c.cfg.Channels.Routing(place.Channel)
 	if name := cmp.Or(opened.Agent, routing.Routes[place.Peer], routing.Routes[place.Account], routing.Agent); name != "" || len(c.agents) != 1 {
@@ -179,7 +179,7 @@ func (c *Catalog) agentOf(opened thread.Opened) string {
 
 // profileOf returns a thread's agent. If that is no longer configured, the thread can still send and take answers.
 func (c *Catalog) profileOf(opened thread.Opened) *profile {
-	name := c.agentOf(opened)
+	name := c.AgentOf(opened)
 	if p := c.agents[name]; p != nil {
 		return p
 	}

@@ -27,7 +27,7 @@ type View struct {
 func (s *Service) View(id thread.ID, events []thread.Event) View {
 	state, now := reducer.Fold(id, events), time.Now()
 	return View{
-		Opened: state.Opened, Agent: s.agentOf(state.Opened), Status: state.Status(now),
+		Opened: state.Opened, Agent: s.AgentOf(state.Opened), Status: state.Status(now),
 		Waits: state.Waits(), Unfinished: state.Unfinished(now), state: state,
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/gateway/gateway/internal/reducer"
 	"github.com/gateway/gateway/internal/remote"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -179,11 +179,9 @@ func (w *worker) commit(ctx context.Context, events []thread.Event, release *sto
 		newer, err := w.ledger.Commit(context.WithoutCancel(ctx), w.lease, w.seq(), events, release)
 		switch {
 		case err == nil:
-			first := len(w.stored)
 			w.stored = append(w.stored, events...)
-			if len(events) > 0 {
-				w.observer.Committed(w.lease.Thread, slices.Clip(w.stored), first)
-				logEvents(ctx, w.log, w.lease.Thread, events)
+			for _, e := range events {
+				w.report(ctx, thread.Ref{Thread: w.lease.Thread, Seq: e.Seq}, view.Decision(w.state, e))
 			}
 			fallthrough
 		case errors.Is(err, store.ErrConflict), errors.Is(err, store.ErrLeaseLost):

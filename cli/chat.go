@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -77,11 +78,13 @@ func (c *chat) open(ctx context.Context, id thread.ID) error {
 	if channel := detail.Conversation.Channel; channel != thread.ChannelAPI {
 		return fmt.Errorf("this thread's replies go out by %s; `gateway threads fork %s` makes a copy to chat with", channel, detail.ID)
 	}
-	for i, e := range detail.Events {
-		if m, ok := e.Data.(*thread.HumanMessage); ok {
-			fmt.Fprintln(c.out, hangingLines("> "+m.Text, "  "))
+	v := view.Of(detail.ID, detail.Events, nil)
+	for _, e := range v.Timeline(0) {
+		if m := v.Message(e.Seq); m != nil {
+			c.printReply(detail.Thread, m)
+		} else if e.Kind == view.KindPerson {
+			fmt.Fprintln(c.out, hangingLines("> "+e.Text, "  "))
 		}
-		c.print(detail.Events[i:i+1], admin.Thread{Agent: detail.Agent})
 	}
 	c.follow(ctx, detail.ID, detail.Seq)
 	return nil

@@ -132,7 +132,7 @@ func defineShow(cmd *cobra.Command) threadsRun {
 		if err != nil || c.json {
 			return printJSON(c.out, detail, err)
 		}
-		printEvents(c.out, detail.Thread, detail.Events)
+		newTimelinePrinter(c.out, detail.ID).print(detail.Events)
 		fmt.Fprintf(c.out, "\n%s\n", threadState(detail.Thread))
 		return nil
 	}
@@ -140,15 +140,19 @@ func defineShow(cmd *cobra.Command) threadsRun {
 
 func followThread(ctx context.Context, c threadsCall) error {
 	var failed error
+	timeline := newTimelinePrinter(c.out, c.id())
 	err := c.client.Follow(ctx, c.id(), 0, func(events []thread.Event, t admin.Thread) bool {
 		if c.json {
 			for _, e := range events {
 				failed = printJSON(c.out, e, failed)
 			}
-		} else if printEvents(c.out, t, events); len(events) > 0 && t.Status != thread.StatusRunning {
+			return failed == nil
+		}
+		timeline.print(events)
+		if len(events) > 0 && t.Status != thread.StatusRunning {
 			fmt.Fprintln(c.notes, threadState(t))
 		}
-		return failed == nil
+		return true
 	})
 	return errors.Join(err, failed)
 }
@@ -193,7 +197,9 @@ func awaitReply(ctx context.Context, c threadsCall, receipt admin.Receipt) error
 	var detail admin.Detail
 	replies := transcript{out: c.out, notes: c.notes}
 	err := c.client.Follow(ctx, receipt.ID, receipt.Seq, func(events []thread.Event, t admin.Thread) bool {
-		if detail.Thread, detail.Events = t, append(detail.Events, events...); !c.json {
+		detail.Thread = t
+		detail.Events = append(detail.Events, events...)
+		if !c.json {
 			replies.print(events, t)
 		}
 		return t.Status == thread.StatusRunning

@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/server/builtin"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -39,6 +42,9 @@ func hangingLines(text, indent string) string {
 func localTime(at time.Time) string { return at.Local().Format(time.DateTime) }
 
 func threadPeople(t admin.Thread) string {
+	if t.ForkOf != "" {
+		return fmt.Sprintf("fork of %.8s", t.ForkOf)
+	}
 	return display.Line(cmp.Or(strings.Join(t.People, ", "), t.Conversation.Peer, "-"), 24)
 }
 
@@ -90,53 +96,36 @@ func printAttention(out terminal, a admin.Attention) {
 	}
 }
 
-func printEvents(out terminal, t admin.Thread, events []thread.Event) {
-	for _, e := range events {
-		start := fmt.Sprintf("%4d  %s  %-18s  ", e.Seq, localTime(e.At), e.Data.Type())
-		fmt.Fprintln(out, start+hangingLines(eventGist(t.Conversation.Channel, e.Data), strings.Repeat(" ", len(start))))
+// timelinePrinter prints a thread's timeline as its events come. An entry is printed again when its state changes.
+type timelinePrinter struct {
+	out     terminal
+	builder *view.Builder
+	printed map[int64]string
+}
+
+func newTimelinePrinter(out terminal, id thread.ID) timelinePrinter {
+	return timelinePrinter{out: out, builder: view.NewBuilder(id, builtin.Readable), printed: map[int64]string{}}
+}
+
+func (p timelinePrinter) print(events []thread.Event) {
+	p.builder.Add(events)
+	for _, e := range p.builder.View(time.Now()).Timeline(0) {
+		if text := entryText(e); text != p.printed[e.Seq] {
+			p.printed[e.Seq] = text
+			start := fmt.Sprintf("%4d  %s  ", e.Seq, localTime(e.At))
+			fmt.Fprintln(p.out, start+hangingLines(text, strings.Repeat(" ", len(start)+2)))
+		}
 	}
 }
 
-// eventGist has what people and the model said in full, and the start of anything else.
-func eventGist(channel string, data thread.Data) string {
-	switch data := data.(type) {
-	case *thread.HumanMessage:
-		text := strings.TrimSpace(data.Subject + "\n" + data.Text)
-		for _, file := range data.Attachments {
-			text += "\nAttachment: " + file.Name
-		}
-		return data.From.Label() + ": " + text
-	case *thread.MessageQueued:
-		return admin.Wording(channel, data.Message)
-	case *thread.ModelResponse:
-		gist := fmt.Sprintf("step %d, %d ms, %d tokens in, %d out", data.Step, data.Millis, data.Usage.Input, data.Usage.Output)
-		if data.SetAside {
-			gist += ", set aside"
-		}
-		for _, intent := range data.Intents {
-			gist += "\n" + intent.Name + " " + display.Line(intent.Arguments, 200)
-		}
-		return gist
-	case *thread.ToolResult:
-		return data.Tool + ": " + display.Line(data.Result, 200)
-	case *thread.ApprovalRequested:
-		return fmt.Sprintf("%s %s, by %s", data.Tool, data.Arguments, strings.Join(data.By, ", "))
-	case *thread.ApprovalDecided:
-		verdict := "denied"
-		if data.Approved {
-			verdict = "approved"
-		}
-		if data.Refused != "" {
-			verdict += ", which didn't count: " + data.Refused
-		}
-		return data.By.Label() + " " + verdict + "\n" + data.Comment
-	case *thread.ForwardQueued:
-		return data.Event.Data.Type()
-	case *thread.MessageFailed:
-		return fmt.Sprintf("message %d: %s", data.Message, data.Reason)
+// entryText has what people and the agent said in full, and the start of each call and result.
+func entryText(e view.Entry) string {
+	lines := []string{e.Heading(), e.Subject, e.Text, e.Code, strings.Join(e.Chips, " | "), e.NoteIn(time.Local)}
+	for _, c := range e.Calls {
+		lines = append(lines, fmt.Sprintf("%s %s [%s]", c.Tool, display.Line(c.Arguments, 200), c.State.Text))
+		lines = append(lines, display.Line(c.Result, 200))
 	}
-	text, _ := json.Marshal(data) // it was read from JSON
-	return display.Line(string(text), 200)
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
 // transcript prints a thread as the person who writes to it would see it.
@@ -147,19 +136,23 @@ type transcript struct {
 	why      string
 }
 
+func (s *transcript) printReply(t admin.Thread, m *view.Message) {
+	text := builtin.Readable(t.Conversation.Channel, m.Text)
+	for _, choice := range m.Queued.Choices {
+		text += "\n- " + choice
+	}
+	if s.labelled && m.ByOperator {
+		text = hangingLines(m.Author+": "+text, "  ")
+	} else if s.labelled {
+		text = hangingLines(t.Agent+": "+text, "  ")
+	}
+	fmt.Fprintln(s.out, text)
+}
+
 // print shows the replies among some events, and says why, if the thread has come to rest or to grief without one.
 func (s *transcript) print(events []thread.Event, t admin.Thread) {
-	for _, e := range events {
-		if queued, ok := e.Data.(*thread.MessageQueued); ok {
-			text := admin.Wording(t.Conversation.Channel, queued.Message)
-			for _, choice := range queued.Choices {
-				text += "\n- " + choice
-			}
-			if s.labelled {
-				text = hangingLines(cmp.Or(queued.By, t.Agent)+": "+text, "  ")
-			}
-			fmt.Fprintln(s.out, text)
-		}
+	for _, m := range view.Of(t.ID, events, nil).Messages {
+		s.printReply(t, m)
 	}
 	why := t.Why
 	asksUs := len(t.Waits) == 1 && len(t.Waits[0].Who) == 0

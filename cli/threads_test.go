@@ -107,7 +107,7 @@ func TestThreads(t *testing.T) {
 	wantExit(t, "threads list --status paused", 0, "No thread matches.")
 	wantExit(t, "threads attention", 0, id, "Waiting for ops to approve deploy.")
 	wantExit(t, "threads pause "+id+" an incident --by Sam", 0, "Stored as event")
-	wantExit(t, "threads show "+id, 0, "api: How is prod?", "service_status {}", "is paused. Paused by Sam (an incident).")
+	wantExit(t, "threads show "+id, 0, "API caller How is prod?", "service_status {} [Done", "is paused. Paused by Sam (an incident).")
 	wantExit(t, "threads resume "+id, 0)
 
 	following := startLive(t, "threads", "show", id, "-f")

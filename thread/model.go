@@ -54,6 +54,17 @@ type Usage struct {
 // Tokens is the total that budgets count.
 func (u Usage) Tokens() int { return u.Input + u.Output }
 
+// Plus returns the sum of two usages.
+func (u Usage) Plus(more Usage) Usage {
+	return Usage{
+		Input:     u.Input + more.Input,
+		Output:    u.Output + more.Output,
+		Cached:    u.Cached + more.Cached,
+		Reasoning: u.Reasoning + more.Reasoning,
+		Cost:      u.Cost + more.Cost,
+	}
+}
+
 // Prefetched records the calls that the configuration makes at the start of a run.
 type Prefetched struct {
 	Intents    []Intent `json:"intents"`

@@ -199,12 +199,22 @@ func (p *calls) awaitTool() bool {
 	return slices.ContainsFunc(p.all, func(c *call) bool { return c.phase != Ended && !c.stopped && !c.outlastsRun() })
 }
 
-// Call says how far a call has got, and whether it ended because its time ran out.
-func (s *State) Call(id string) (phase Phase, timedOut bool) {
-	if c := s.calls.get(id); c != nil {
-		return c.phase, c.timedOut
+// Progress is how far a call has got.
+type Progress struct {
+	Phase Phase
+	// TimedOut says that it ended because nobody answered or approved in time.
+	TimedOut bool
+	// Answered says that its question had an answer from another conversation.
+	Answered bool
+}
+
+// Call takes a call that the state doesn't hold to have ended.
+func (s *State) Call(id string) Progress {
+	c := s.calls.get(id)
+	if c == nil {
+		return Progress{Phase: Ended}
 	}
-	return Ended, false
+	return Progress{Phase: c.phase, TimedOut: c.timedOut, Answered: c.question != nil && c.question.answer != nil}
 }
 
 // resolve ends a call with a result.

@@ -187,15 +187,15 @@ func (o ModelFailed) apply(t *turn) {
 	}
 }
 
-// ModelOutage returns the seq of the model's last failure, if it is yet to be asked again, and otherwise zero.
+// ModelOutage returns the model's last failure and its reason, if the model is yet to be asked again.
 // A request that was merely too long doesn't count, since a summary cures that.
-func (s *State) ModelOutage() int64 {
+func (s *State) ModelOutage() (e thread.Event, reason string) {
 	for _, o := range slices.Backward(s.run.outages) {
 		if !o.Overflow && o.seq > s.speaker.dismissed() {
-			return o.seq
+			return thread.Event{Seq: o.seq, At: o.at}, o.Reason
 		}
 	}
-	return 0
+	return thread.Event{}, ""
 }
 
 var farewells = map[string]texts.Name{

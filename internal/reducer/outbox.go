@@ -216,18 +216,10 @@ func (t *turn) post(labelled thread.MessageQueued) {
 	}
 }
 
-// Delivery is how far a queued message has got. One that was sent can still fail, as by a bounce.
-type Delivery struct {
-	Sent    bool
-	Failure *thread.MessageFailed
-	// Answers is when the oldest message came to which this is the agent's first reply, or zero.
-	Answers time.Time
-}
-
-// Delivery returns the zero value for a message that the state doesn't hold.
-func (s *State) Delivery(message int64) Delivery {
+// Answers returns when the oldest message came to which a queued one is the agent's first reply, or zero.
+func (s *State) Answers(message int64) time.Time {
 	if m := s.outbox.get(message); m != nil {
-		return Delivery{Sent: m.sent, Failure: m.failure, Answers: m.answers}
+		return m.answers
 	}
-	return Delivery{}
+	return time.Time{}
 }

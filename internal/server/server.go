@@ -98,7 +98,7 @@ func Run(ctx context.Context, cfg *config.Config, added snapshot.Extensions) (er
 	// Triggers and retention begin new work, so they end with ctx, as the agents do.
 	background.start("triggers", func(context.Context) error { return in.RunCron(ctx) })
 	var sweeper sync.WaitGroup
-	sweeper.Go(func() { retention.Run(ctx, threads, agents, time.Duration(cfg.Store.Retention), snap.Log) })
+	sweeper.Go(func() { retention.Run(ctx, threads, time.Duration(cfg.Store.Retention), snap.Log) })
 	agents.Run(ctx)
 	sweeper.Wait()
 	snap.Log.Info("stopped")

@@ -33,7 +33,7 @@ func (d *Demo) handler() http.Handler {
 	}
 	// The admin API takes no requests from another origin, so the page reads it through here.
 	admin := d.adminProxy()
-	for _, path := range []string{"/v1/threads", "/v1/threads/{id}", "/v1/attention"} {
+	for _, path := range []string{"/v1/threads", "/v1/threads/{id}", "/v1/threads/{id}/timeline", "/v1/attention"} {
 		mux.Handle("GET "+path, admin)
 	}
 	return guard(mux)

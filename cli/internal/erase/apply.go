@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -20,7 +21,7 @@ import (
 // a deleted thread. margin is the longest that such a moment lasts, and is zero if no gateway can be running.
 func (p *Plan) Apply(ctx context.Context, margin time.Duration) (pins int, err error) {
 	if len(p.Delete) > 0 {
-		select { // until the doomed threads' own pins are older than the margin
+		select { // until the marked threads' own pins are older than the margin
 		case <-time.After(margin):
 		case <-ctx.Done():
 			return 0, ctx.Err()
@@ -68,6 +69,20 @@ func (p *Plan) remove(ctx context.Context, margin time.Duration) (int, error) {
 	return p.store.SweepPins(ctx, margin)
 }
 
+// release tells a thread that stays what the deleted ones no longer can.
+func (p *Plan) release(ctx context.Context, id thread.ID) error {
+	events, err := p.store.Load(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, end := range view.Of(id, events, nil).LooseEnds(p.isMarked) {
+		if _, err := p.store.Append(ctx, store.Entry{Thread: id, Key: fmt.Sprint("erase:", end.Seq), Data: end.Data}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // optOutsKey holds the conversations whose opt-out is to be put back. Their threads must be absent while pins are swept.
 const optOutsKey = "erase:opt_outs"
 
@@ -79,7 +94,8 @@ func (p *Plan) noteOptOuts(ctx context.Context) error {
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		if t.OptedOut = optedOut(events); t.OptedOut {
+		t.OptedOut = view.Of(t.ID, events, nil).OptedOut
+		if t.OptedOut {
 			opted = append(opted, t.Opened)
 		}
 	}

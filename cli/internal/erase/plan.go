@@ -10,11 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gateway/gateway/internal/people"
+	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/intake"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
@@ -28,12 +27,12 @@ type Plan struct {
 	Shared []*Thread
 	// Facts and Refusals count what is remembered of the person, and their entries among the refused messages.
 	Facts, Refusals int
-	// Refetch says that some of the texts are so new that the SMS adapter may yet fetch them again from Twilio's log.
+	// Refetch says that some of the texts are so new that an adapter may yet fetch them again from its provider's log.
 	Refetch bool
 
 	store  *store.Store
 	who    Subject
-	doomed map[thread.ID]bool
+	marked map[thread.ID]bool
 	// tied are the threads that stay, and may be waiting on one that goes.
 	tied   []thread.ID
 	values []string
@@ -45,34 +44,36 @@ func Person(ctx context.Context, threads *store.Store, who Subject, shared bool)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{store: threads, who: who, doomed: map[thread.ID]bool{}}
-	ordered, keys, names := byAge(all), who.keys(), []string(nil)
+	p := &Plan{store: threads, who: who, marked: map[thread.ID]bool{}}
+	ordered := byAge(all)
+	keys := who.keys()
+	var names []string
 	for _, t := range ordered {
 		for _, sender := range t.senders {
-			keys, names = append(keys, sender.Key()), append(names, sender.Label())
+			keys = append(keys, sender.Key())
+			names = append(names, sender.Label())
 		}
 		switch {
 		case t.others:
 		case who.has(t.Opened.Conversation.Peer):
-			p.doom(t, "their conversation")
+			p.markForDeletion(t, "their conversation")
 		case t.theirs && !slices.ContainsFunc(t.asked, func(id thread.ID) bool { return id != t.ID }):
-			p.doom(t, "only they wrote in it")
+			p.markForDeletion(t, "only they wrote in it")
 		}
 	}
-	p.spread(ordered)
+	p.markOffspring(ordered)
 	for _, t := range ordered {
-		if !p.doomed[t.ID] {
-			if t.Why = p.share(t, names); t.Why != "" {
-				p.Shared = append(p.Shared, t)
-			}
+		if why := p.share(t, names); why != "" && !p.marked[t.ID] {
+			t.Why = why
+			p.Shared = append(p.Shared, t)
 		}
 	}
 	if shared {
 		for _, t := range p.Shared {
-			p.doom(t, t.Why)
+			p.markForDeletion(t, t.Why)
 		}
 		p.Shared = nil
-		p.spread(ordered)
+		p.markOffspring(ordered)
 	}
 	return p, errors.Join(p.findEffects(ctx, ordered), p.findValues(ctx, slices.Compact(slices.Sorted(slices.Values(keys)))))
 }
@@ -83,28 +84,30 @@ func Threads(ctx context.Context, threads *store.Store, ids []thread.ID) (*Plan,
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{store: threads, doomed: map[thread.ID]bool{}}
+	p := &Plan{store: threads, marked: map[thread.ID]bool{}}
 	for _, id := range ids {
 		if all[id] == nil {
 			return nil, fmt.Errorf("%w: %q", store.ErrNotFound, id)
 		}
-		p.doom(all[id], "as asked")
+		p.markForDeletion(all[id], "as asked")
 	}
 	ordered := byAge(all)
-	p.spread(ordered)
+	p.markOffspring(ordered)
 	return p, p.findEffects(ctx, ordered)
 }
 
-func (p *Plan) doom(t *Thread, why string) {
-	if !p.doomed[t.ID] {
-		t.Why, p.doomed[t.ID], p.Delete = why, true, append(p.Delete, t)
+func (p *Plan) markForDeletion(t *Thread, why string) {
+	if !p.marked[t.ID] {
+		t.Why = why
+		p.marked[t.ID] = true
+		p.Delete = append(p.Delete, t)
 	}
 }
 
-func (p *Plan) isDoomed(id thread.ID) bool { return p.doomed[id] }
+func (p *Plan) isMarked(id thread.ID) bool { return p.marked[id] }
 
-// spread adds the sub-agents and forks of the doomed threads.
-func (p *Plan) spread(all []*Thread) {
+// markOffspring adds the sub-agents and forks of the marked threads.
+func (p *Plan) markOffspring(all []*Thread) {
 	offspring := map[thread.ID][]*Thread{}
 	for _, t := range all {
 		offspring[t.origin()] = append(offspring[t.origin()], t)
@@ -118,7 +121,7 @@ func (p *Plan) spread(all []*Thread) {
 			if t.Opened.Parent != nil {
 				kind = "sub-agent of "
 			}
-			p.doom(t, kind+string(origin.ID))
+			p.markForDeletion(t, kind+string(origin.ID))
 			follow(t)
 		}
 	}
@@ -127,22 +130,20 @@ func (p *Plan) spread(all []*Thread) {
 	}
 }
 
-// findEffects notes whom the going of the doomed threads affects.
+// findEffects notes whom the going of the marked threads affects.
 func (p *Plan) findEffects(ctx context.Context, all []*Thread) error {
 	for _, t := range all {
-		if !p.doomed[t.ID] && slices.ContainsFunc(t.peers, p.isDoomed) {
+		if !p.marked[t.ID] && slices.ContainsFunc(t.peers, p.isMarked) {
 			p.tied = append(p.tied, t.ID)
 		}
 	}
-	cursor, err := p.store.Get(ctx, smsCursor)
-	if seconds, malformed := strconv.ParseInt(string(cursor), 10, 64); malformed == nil {
-		p.Refetch = slices.ContainsFunc(p.Delete, func(t *Thread) bool { return !t.lastText.Before(time.Unix(seconds, 0)) })
-	}
+	refetchedFrom, err := builtin.RefetchedFrom(ctx, p.store)
+	p.Refetch = slices.ContainsFunc(p.Delete, func(t *Thread) bool {
+		since, catchesUp := refetchedFrom[t.Opened.Conversation.Channel]
+		return catchesUp && !t.lastMessage.Before(since)
+	})
 	return err
 }
-
-// smsCursor holds the Unix time from which the SMS adapter looks in Twilio's log for texts that no thread has.
-const smsCursor = thread.ChannelSMS + ":cursor"
 
 // share says what a thread that stays holds of the person, if anything.
 func (p *Plan) share(t *Thread, names []string) string {
@@ -151,7 +152,7 @@ func (p *Plan) share(t *Thread, names []string) string {
 		return "they wrote in it, with others"
 	case t.answered:
 		return "it holds their answer or vote"
-	case slices.ContainsFunc(t.asked, p.isDoomed):
+	case slices.ContainsFunc(t.asked, p.isMarked):
 		return "it shows a message or request from them"
 	case t.traced, slices.ContainsFunc(t.quoted, func(name string) bool { return slices.Contains(names, name) }):
 		return "they are quoted or named in it"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/people"
+	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -30,17 +31,18 @@ var (
 // Identify reads a key of people, a mail address, a phone number, a Slack member id, or CHANNEL:ADDRESS for a channel
 // that a Go program adds. One address of a listed person stands for all of theirs.
 func Identify(cfg *config.Config, who string) (Subject, error) {
-	s := Subject{directory: cfg.People, channels: []string{thread.ChannelSlack, thread.ChannelEmail, thread.ChannelSMS}}
+	s := Subject{directory: cfg.People, channels: builtin.Names()}
 	who = strings.Trim(strings.TrimSpace(who), "<>")
 	if person, ok := cfg.People[strings.ToLower(who)]; ok {
 		return s.listed(strings.ToLower(who), person), nil
 	}
-	who = strings.TrimPrefix(who, whatsApp)
+	who = builtin.Address(who)
 	switch channel, address, named := strings.Cut(who, ":"); {
 	case named && slices.Contains(s.channels, channel):
 		return Identify(cfg, address)
 	case named && address != "":
-		who, s.channels = address, []string{channel}
+		who = address
+		s.channels = []string{channel}
 	case strings.Contains(who, "@"):
 		who = strings.ToLower(who)
 	case strings.HasPrefix(who, "+"):
@@ -62,8 +64,9 @@ func Identify(cfg *config.Config, who string) (Subject, error) {
 
 func (s Subject) listed(key string, p config.Person) Subject {
 	s.Person = key
-	s.Addresses = slices.Concat([]string{p.Slack}, p.Email, []string{p.Phone}, slices.Sorted(maps.Values(p.Addresses)))
-	s.Addresses = slices.DeleteFunc(s.Addresses, func(address string) bool { return address == "" })
+	for _, account := range p.Accounts() {
+		s.Addresses = append(s.Addresses, account.Address)
+	}
 	s.channels = slices.AppendSeq(slices.Clone(s.channels), maps.Keys(p.Addresses))
 	return s
 }
@@ -75,10 +78,8 @@ func (s Subject) String() string {
 	return s.Person + " (" + strings.Join(s.Addresses, ", ") + ")"
 }
 
-const whatsApp = "whatsapp:"
-
 func (s Subject) has(address string) bool {
-	return slices.Contains(s.Addresses, strings.TrimPrefix(address, whatsApp))
+	return slices.Contains(s.Addresses, builtin.Address(address))
 }
 
 // is goes by the person where there is one, since an address can pass from one to another.

@@ -8,9 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gateway/gateway/agent"
-	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/server/snapshot"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -31,8 +29,8 @@ type Thread struct {
 	peers []thread.ID
 	// asked are those of them whose requests it shows.
 	asked []thread.ID
-	// lastText is when the latest SMS came.
-	lastText time.Time
+	// lastMessage is when a person last wrote, other than to opt out.
+	lastMessage time.Time
 
 	theirs, others   bool     // who wrote in it
 	answered, traced bool     // how else they appear in it
@@ -50,12 +48,6 @@ func (t *Thread) origin() thread.ID {
 
 // survey reads every thread whole. Nothing indexes threads by person, since only this would use it.
 func survey(ctx context.Context, threads *store.Store, who *Subject) (map[thread.ID]*Thread, error) {
-	// Folding a thread needs no configuration, and the real one may name tools that only a Go program has.
-	snap, err := snapshot.Build(&config.Config{}, snapshot.Extensions{})
-	if err != nil {
-		return nil, err
-	}
-	agents := agent.New(snap.Catalog, nil, nil)
 	var traces *regexp.Regexp
 	if who != nil {
 		traces = who.traces()
@@ -74,70 +66,53 @@ func survey(ctx context.Context, threads *store.Store, who *Subject) (map[thread
 			} else if err != nil {
 				return nil, err
 			}
-			view := agents.View(listed.ID, events)
-			t := &Thread{ID: listed.ID, Opened: view.Opened, Updated: listed.Updated, OptedOut: optedOut(events)}
-			t.Open = view.Status != thread.StatusIdle || view.Unfinished && !t.OptedOut
-			for _, e := range events {
-				if t.noteTies(e); who != nil {
-					t.notePerson(e, *who, traces)
-				}
+			v := view.Of(listed.ID, events, nil)
+			t := newThread(v)
+			if who != nil {
+				t.notePerson(v, *who)
+				t.traced = slices.ContainsFunc(events, func(e thread.Event) bool {
+					text, _ := e.MarshalJSON() // it was read from JSON
+					return traces.Match(text)
+				})
 			}
 			all[t.ID] = t
 		}
-		if query.Cursor = page.Next; page.Next == "" {
+		if page.Next == "" {
 			return all, nil
 		}
+		query.Cursor = page.Next
 	}
 }
 
-func (t *Thread) noteTies(e thread.Event) {
-	switch data := e.Data.(type) {
-	case *thread.ContactRequested:
-		t.peers, t.asked = append(t.peers, data.ID.Thread), append(t.asked, data.ID.Thread)
-	case *thread.Forwarded:
-		t.peers = append(t.peers, data.To)
-	case *thread.HumanMessage:
-		if t.Opened.Conversation.Channel == thread.ChannelSMS && data.Command != thread.CommandOptOut {
-			t.lastText = e.At
+func newThread(v *view.View) *Thread {
+	t := &Thread{ID: v.ID, Opened: v.Opened, Updated: v.Updated, OptedOut: v.OptedOut}
+	t.Open = v.Status != thread.StatusIdle || v.Unfinished && !v.OptedOut
+	for _, shown := range v.Shown {
+		t.asked = append(t.asked, shown.ID.Thread)
+	}
+	t.peers = slices.Concat(t.asked, v.Reached)
+	for _, r := range v.Received {
+		if r.Command != thread.CommandOptOut {
+			t.lastMessage = r.At
 		}
 	}
+	return t
 }
 
-func (t *Thread) notePerson(e thread.Event, who Subject, traces *regexp.Regexp) {
-	switch data := e.Data.(type) {
-	case *thread.HumanMessage:
-		if !who.is(data.From) {
-			t.others = true
-		} else if t.theirs = true; !slices.Contains(t.senders, data.From) {
-			t.senders = append(t.senders, data.From)
-		}
-		for _, quote := range data.Earlier {
+func (t *Thread) notePerson(v *view.View, who Subject) {
+	t.answered = slices.ContainsFunc(v.Answered, who.is)
+	for _, r := range v.Received {
+		for _, quote := range r.Earlier {
 			t.quoted = append(t.quoted, quote.From)
 		}
-	case *thread.ContactAnswered:
-		t.answered = t.answered || who.is(data.From)
-	}
-	if !t.traced {
-		text, _ := e.MarshalJSON() // it was read from JSON
-		t.traced = traces.Match(text)
-	}
-}
-
-// optedOut reports whether the conversation's last word on consent is an opt-out.
-func optedOut(events []thread.Event) bool {
-	for _, e := range slices.Backward(events) {
-		switch data := e.Data.(type) {
-		case *thread.HumanMessage:
-			if data.Command == thread.CommandOptOut || data.Command == thread.CommandOptIn {
-				return data.Command == thread.CommandOptOut
-			}
-		case *thread.MessageFailed:
-			if data.OptedOut {
-				return true
-			}
+		switch {
+		case !who.is(r.From):
+			t.others = true
+		case !slices.Contains(t.senders, r.From):
+			t.theirs = true
+			t.senders = append(t.senders, r.From)
 		}
 	}
-	return false
 }
 
 // byAge returns the threads, the longest inactive first.

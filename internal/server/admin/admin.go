@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/gateway/gateway/agent"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/intake"
 	"github.com/gateway/gateway/internal/server/snapshot"
@@ -29,21 +30,15 @@ type Threads interface {
 	List(ctx context.Context, query store.Query) (store.Page, error)
 }
 
-// Agents says what a thread's events mean.
-type Agents interface {
-	View(id thread.ID, events []thread.Event) agent.View
-	Prompt(ctx context.Context, id thread.ID, events []thread.Event, at int64) (agent.Prompt, error)
-}
-
 type api struct {
 	*snapshot.Snapshot
 	Store  Threads
-	Agents Agents
+	Agents *agent.Service
 	intake *intake.Intake
 }
 
 // Handler serves the API and the metrics, to those who hold the admin token or a session made from it.
-func Handler(snap *snapshot.Snapshot, threads Threads, agents Agents, in *intake.Intake, metrics http.Handler) http.Handler {
+func Handler(snap *snapshot.Snapshot, threads Threads, agents *agent.Service, in *intake.Intake, metrics http.Handler) http.Handler {
 	a := api{Snapshot: snap, Store: threads, Agents: agents, intake: in}
 	guard := newGuard(string(snap.Config.Admin.Token))
 	mux := http.NewServeMux()
@@ -73,6 +68,7 @@ func (a api) routes(guard guard, metrics http.Handler) map[string]handler {
 		"POST /v1/threads":               a.launch,
 		"GET /v1/threads/{id}":           a.get,
 		"GET /v1/threads/{id}/events":    a.stream,
+		"GET /v1/threads/{id}/timeline":  a.timeline,
 		"GET /v1/threads/{id}/prompt":    a.prompt,
 		"POST /v1/threads/{id}/messages": command(a.message),
 		"POST /v1/threads/{id}/pause":    command(a.pause),
@@ -108,7 +104,7 @@ func noRoute(w http.ResponseWriter, r *http.Request, mux *http.ServeMux) error {
 		}
 	}
 	if allowed := w.Header().Values("Allow"); allowed != nil {
-		return refuse(http.StatusMethodNotAllowed, "this path takes %s, not %s", either(allowed), r.Method)
+		return refuse(http.StatusMethodNotAllowed, "this path takes %s, not %s", display.Either(allowed), r.Method)
 	}
 	return refuse(http.StatusNotFound, "no such path; /v1/openapi.yaml lists them")
 }

@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -91,9 +93,9 @@ func (a api) agentNamed(name string) (string, error) {
 		}
 	}
 	if name == "" {
-		return "", refuse(http.StatusBadRequest, "agent is missing; choose %s", either(names))
+		return "", refuse(http.StatusBadRequest, "agent is missing; choose %s", display.Either(names))
 	}
-	return "", refuse(http.StatusBadRequest, "there is no agent named %.60q; choose %s", name, either(names))
+	return "", refuse(http.StatusBadRequest, "there is no agent named %.60q; choose %s", name, display.Either(names))
 }
 
 func (a api) fork(w http.ResponseWriter, r *http.Request) error {
@@ -165,24 +167,21 @@ func (a api) failedMessage(ctx context.Context, ref thread.Ref) (thread.Message,
 	if ref.Seq < 1 {
 		return thread.Message{}, refuse(http.StatusBadRequest, "message must be the seq of a message_queued event")
 	}
-	events, err := a.Store.Events(ctx, ref.Thread, ref.Seq-1, 0)
+	v, err := a.viewAfter(ctx, ref.Thread, ref.Seq-1)
 	if err != nil {
 		return thread.Message{}, err
 	}
-	queued := at[*thread.MessageQueued](events, ref.Seq)
-	_, failure := last(events, func(f *thread.MessageFailed) bool { return f.Message == ref.Seq })
-	switch {
-	case queued == nil:
+	switch m := v.Message(ref.Seq); {
+	case m == nil:
 		return thread.Message{}, refuse(http.StatusNotFound, "event %d is not a message_queued", ref.Seq)
-	case failure == nil:
+	case m.State != view.Failed:
 		return thread.Message{}, refuse(http.StatusConflict, "message %d has not failed", ref.Seq)
-	case !retryable(queued):
-		return thread.Message{}, refuse(http.StatusConflict, "message %d is another thread's request or an edit, and these fail over by themselves", ref.Seq)
+	case !m.Retryable():
+		return thread.Message{}, refuse(http.StatusConflict, "message %d is another thread's request, an edit or a fork's copy, and isn't sent again", ref.Seq)
+	default:
+		return m.Queued.Message, nil
 	}
-	return queued.Message, nil
 }
-
-func retryable(m *thread.MessageQueued) bool { return m.Contact == thread.Ref{} && m.Replaces == "" }
 
 func created(w http.ResponseWriter, stored intake.Stored) error {
 	w.Header().Set("Location", threadPath(stored.ID))

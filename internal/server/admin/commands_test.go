@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/internal/testkit/redistest"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -136,7 +137,7 @@ func TestStopWithdrawsAnApproval(t *testing.T) {
 	o.do(id, "stop", `{"by": "Sam"}`)
 	stopped := o.untilStatus(id, thread.StatusIdle)
 	equal(t, stopped.Why, "Stopped by Sam.")
-	equal(t, stopped.Waits, []admin.Wait{})
+	equal(t, stopped.Waits, []view.Wait{})
 	equal(t, len(o.Tools.Calls("deploy")), 0)
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -25,13 +27,13 @@ var (
 func parseFilter(query url.Values) (filter, error) {
 	for name := range query {
 		if !slices.Contains(parameters, name) {
-			return filter{}, refuse(http.StatusBadRequest, "there is no parameter %.60q; use %s", name, either(parameters))
+			return filter{}, refuse(http.StatusBadRequest, "there is no parameter %.60q; use %s", name, display.Either(parameters))
 		}
 	}
 	get := func(name string) string { return strings.ToLower(strings.TrimSpace(query.Get(name))) }
 	f := filter{get("status"), get("channel"), get("agent"), get("person"), strings.Fields(get("q"))}
 	if f.status != "" && !slices.Contains(statuses, f.status) {
-		return f, refuse(http.StatusBadRequest, "status must be %s, not %.60q", either(statuses), f.status)
+		return f, refuse(http.StatusBadRequest, "status must be %s, not %.60q", display.Either(statuses), f.status)
 	}
 	return f, nil
 }
@@ -46,16 +48,13 @@ func (a api) match(ctx context.Context, f filter, listed store.Listed) (*Thread,
 	if f.person == "" && len(f.words) == 0 {
 		return &t, nil
 	}
-	events, err := a.tail(ctx, listed)
+	v, err := a.viewTail(ctx, listed)
 	if err != nil {
 		return nil, err
 	}
-	names, texts := senderNames(a.peer(t.Conversation)), []string{string(t.ID)}
-	for _, e := range events {
-		names, texts = append(names, namesIn(e.Data)...), append(texts, textsIn(t.Conversation.Channel, e.Data)...)
-	}
+	names := a.namesIn(v)
 	who := strings.ToLower(strings.Join(names, "\n"))
-	what := who + "\n" + strings.ToLower(strings.Join(texts, "\n"))
+	what := who + "\n" + strings.ToLower(strings.Join(textsIn(v), "\n"))
 	if !a.involves(f.person, names, who) || slices.ContainsFunc(f.words, func(word string) bool { return !strings.Contains(what, word) }) {
 		return nil, nil
 	}
@@ -71,51 +70,33 @@ func (a api) involves(person string, names []string, joined string) bool {
 	return strings.Contains(joined, person)
 }
 
-func senderNames(s thread.Sender) []string { return []string{s.Person, s.Name, s.Address} }
-
-// namesIn returns who wrote an event, or was asked by it.
-func namesIn(data thread.Data) (names []string) {
-	var asked []thread.Recipient
-	switch data := data.(type) {
-	case *thread.HumanMessage:
-		return senderNames(data.From)
-	case *thread.ContactAnswered:
-		return senderNames(data.From)
-	case *thread.ContactStarted:
-		asked = data.Recipients
-	case *thread.ApprovalRequested:
-		asked = data.Recipients
+// namesIn returns whom a thread is with, who wrote in it, and who was asked by it.
+func (a api) namesIn(v *view.View) (names []string) {
+	senders := append([]thread.Sender{a.peer(v.Opened.Conversation)}, v.Answered...)
+	for _, r := range v.Received {
+		senders = append(senders, r.From)
 	}
-	for _, r := range asked {
-		names = append(names, r.Person, r.Name)
+	for _, s := range senders {
+		names = append(names, s.Person, s.Name, s.Address)
+	}
+	for _, to := range v.Asked {
+		names = append(names, to.Person, to.Name)
 	}
 	return names
 }
 
-// textsIn returns what a search reads of an event.
-func textsIn(channel string, data thread.Data) (texts []string) {
-	switch data := data.(type) {
-	case *thread.HumanMessage:
-		texts = []string{data.Subject, data.Text}
-		for _, file := range data.Attachments {
-			texts = append(texts, file.Name)
-		}
-	case *thread.Trigger:
-		texts = []string{data.Name, data.Text, data.Body}
-	case *thread.MessageQueued:
-		texts = []string{Wording(channel, data.Message)}
-	case *thread.ContactAnswered:
-		texts = []string{data.Text}
-	case *thread.ModelResponse:
-		for _, intent := range data.Intents {
-			texts = append(texts, intent.Name, intent.Arguments)
-		}
-	case *thread.ToolResult:
-		texts = []string{data.Result}
-	case *thread.Error:
-		texts = []string{data.Message}
-	case *thread.MessageFailed:
-		texts = []string{data.Reason}
+// textsIn returns what a search reads of a thread.
+func textsIn(v *view.View) []string {
+	texts := []string{string(v.ID), v.Opened.Conversation.Peer}
+	for _, e := range v.Timeline(0) {
+		texts = append(texts, e.Subject, e.Text, e.Code)
+		texts = append(texts, e.Chips...)
+	}
+	for _, c := range v.Calls {
+		texts = append(texts, c.Name, c.Arguments, c.Result)
+	}
+	for _, m := range v.Messages {
+		texts = append(texts, m.Reason)
 	}
 	return texts
 }

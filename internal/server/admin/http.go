@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -124,10 +125,11 @@ func number(name, text string) (int64, error) {
 	return n, nil
 }
 
-// either joins words as "a, b or c".
-func either(words []string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+var personalLink = regexp.MustCompile(`/answer/[0-9a-f]{24}-\w+`)
+
+// encode writes JSON without the personal links of approval cards, wherever they are quoted. Whoever has one decides in
+// its approver's name, and the admin token gives no such right.
+func encode[T any](value T) ([]byte, error) {
+	text, err := json.Marshal(value)
+	return personalLink.ReplaceAllLiteral(text, []byte("/answer/[personal link]")), err
 }

@@ -82,6 +82,20 @@ paths:
           content: {text/event-stream: {schema: {type: string}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/threads/{id}/timeline:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      operationId: getTimeline
+      summary: Tell a thread's story in words
+      description: This is what the console draws. It is for people, so its wording may change; programs read the events.
+      parameters:
+        - {$ref: "#/components/parameters/After"}
+      responses:
+        "200":
+          description: The timeline.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Timeline"}}}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/threads/{id}/prompt:
     parameters: [{$ref: "#/components/parameters/ID"}]
     get:
@@ -368,6 +382,7 @@ components:
         status: {$ref: "#/components/schemas/Status"}
         agent: {type: string}
         conversation: {$ref: "#/components/schemas/Conversation"}
+        fork_of: {$ref: "#/components/schemas/ThreadID"}
         people: {type: array, items: {type: string}, description: "Who wrote in it, or whom it is with."}
         latest: {type: string, description: "The start of the last thing said to the agent or, failing that, by it."}
         why: {type: string, description: Why the last message has no answer. It is left out if it has one.}
@@ -419,6 +434,68 @@ components:
         text: {type: string, description: "The start of the message that is held up, or the name of the tool."}
         reason: {type: string}
         retry: {type: integer, description: "The `message` to give to the retry route, if it can be sent again."}
+    Timeline:
+      type: object
+      required: [entries, model_calls, tokens, cost]
+      properties:
+        entries: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+        worked: {type: string, format: date-time, description: When the agent last had something to do.}
+        model_calls: {type: integer, description: "Among the entries, as are `tokens` and `cost`."}
+        tokens: {type: integer}
+        cost: {type: number}
+    Entry:
+      type: object
+      description: One row, in the state that it has now. Everything in it is plain text.
+      required: [seq, at, kind, icon, title]
+      properties:
+        seq: {type: integer, description: The event with which it began.}
+        at: {$ref: "#/components/schemas/Time"}
+        kind: {type: string, enum: [human, agent, operator, step, request, note]}
+        icon: {type: string}
+        tone: {$ref: "#/components/schemas/Tone"}
+        title: {type: string}
+        channel: {type: string}
+        facts: {type: array, items: {type: string}}
+        badges: {type: array, items: {$ref: "#/components/schemas/Badge"}}
+        link: {$ref: "#/components/schemas/Link"}
+        subject: {type: string}
+        text: {type: string}
+        code: {type: string, description: Usually JSON.}
+        chips: {type: array, items: {type: string}, description: Choices or attachments.}
+        note: {type: string}
+        when: {type: string, format: date-time, description: Ends the note's sentence.}
+        extras: {type: array, items: {$ref: "#/components/schemas/Extra"}}
+        calls: {type: array, items: {$ref: "#/components/schemas/CallEntry"}}
+        prompt: {type: boolean, description: The prompt route takes this seq.}
+        retry: {type: boolean, description: The retry route takes this seq.}
+    Tone: {type: string, enum: [info, good, warn, bad, held]}
+    Badge:
+      type: object
+      required: [text]
+      properties:
+        text: {type: string}
+        tone: {$ref: "#/components/schemas/Tone"}
+    Link:
+      type: object
+      required: [thread, text]
+      properties:
+        thread: {$ref: "#/components/schemas/ThreadID"}
+        text: {type: string}
+    Extra:
+      type: object
+      required: [title, text]
+      properties:
+        title: {type: string}
+        text: {type: string}
+    CallEntry:
+      type: object
+      required: [tool, arguments, state]
+      properties:
+        tool: {type: string}
+        arguments: {type: string}
+        state: {$ref: "#/components/schemas/Badge"}
+        result: {type: string}
+        child: {$ref: "#/components/schemas/ThreadID"}
     Prompt:
       type: object
       required: [agent, model, messages, body]
@@ -474,8 +551,8 @@ components:
       required: [start, received, sent, failed, replies, p50_millis, p95_millis, tokens, cost]
       properties:
         start: {$ref: "#/components/schemas/Time"}
-        received: {type: integer}
-        sent: {type: integer}
+        received: {type: integer, description: "Messages from people. A press of a button is none, and nor is anything in a fork."}
+        sent: {type: integer, description: "Messages that a provider took, each once. A rewrite is none."}
         failed: {type: integer}
         replies: {type: integer, description: How many messages were answered.}
         p50_millis: {type: integer, description: From storing a message to sending its first answer.}

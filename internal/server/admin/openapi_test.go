@@ -16,6 +16,7 @@ import (
 
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -132,8 +133,9 @@ func TestOpenAPIHasEveryFieldAndNoOther(t *testing.T) {
 	types := map[string]reflect.Type{}
 	for _, value := range []any{
 		admin.Launch{}, admin.Message{}, admin.Pause{}, admin.Resume{}, admin.Stop{}, admin.Fork{}, admin.TakeOver{}, admin.Retry{},
-		admin.Receipt{}, admin.Error{}, admin.Session{}, admin.Page{}, admin.Thread{}, admin.Wait{}, admin.Trouble{}, admin.Prompt{},
+		admin.Receipt{}, admin.Error{}, admin.Session{}, admin.Page{}, admin.Thread{}, view.Wait{}, view.Trouble{}, admin.Prompt{},
 		admin.PromptMessage{}, admin.Attention{}, intake.Part{}, admin.Stats{}, admin.Bucket{}, admin.Names{},
+		admin.Timeline{}, view.Entry{}, view.Badge{}, view.Link{}, view.Extra{}, view.CallEntry{},
 		intake.Refusal{}, thread.Conversation{},
 	} {
 		types[reflect.TypeOf(value).Name()] = reflect.TypeOf(value)

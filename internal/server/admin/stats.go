@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
-	"github.com/gateway/gateway/thread"
 )
 
 // Stats are traffic, latency and spend over a window.
@@ -80,17 +80,17 @@ func (a api) count(ctx context.Context, s *Stats) error {
 		}
 		listed := len(page.Threads)
 		active := slices.DeleteFunc(page.Threads, func(t store.Listed) bool { return t.Updated.Before(s.From) })
-		tails, err := readAll(ctx, active, a.tail)
+		views, err := readAll(ctx, active, a.viewTail)
 		if err != nil {
 			return err
 		}
-		for i, events := range tails {
-			s.addThread(events)
-			if active[i].Seq > maxTail && len(events) > 0 {
-				s.missesBefore(events[0].At)
+		for i, v := range views {
+			if v != nil {
+				s.addThread(v, max(0, active[i].Seq-maxTail))
 			}
 		}
-		if s.Threads += len(active); page.Next == "" || len(active) < listed {
+		s.Threads += len(active)
+		if page.Next == "" || len(active) < listed {
 			return nil
 		}
 		if s.Threads >= maxScan && len(active) > 0 {
@@ -107,69 +107,62 @@ func (s *Stats) missesBefore(t time.Time) {
 	}
 }
 
-func (s *Stats) addThread(events []thread.Event) {
-	var copied int64 // a fork's past was counted where it happened
-	if opened := at[*thread.Opened](events, 1); opened != nil {
-		copied = opened.ForkOf.Seq
+// addThread counts a thread, of which all was read after a seq.
+func (s *Stats) addThread(v *view.View, after int64) {
+	if after > 0 {
+		if read := v.Timeline(after); len(read) > 0 {
+			s.missesBefore(read[0].At)
+		}
 	}
-	var unanswered thread.Event
-	for _, e := range events {
-		if e.Seq <= copied {
+	for _, step := range v.Steps {
+		if !step.Copied { // a fork's past was counted where it happened
+			s.add(step.At, Bucket{Tokens: step.Usage.Tokens(), Cost: step.Usage.Cost})
+		}
+	}
+	if v.Opened.ForkOf.Seq != 0 {
+		return // trying things out is no traffic
+	}
+	for _, r := range v.Received {
+		if r.Press == nil {
+			s.add(r.At, Bucket{Received: 1})
+		}
+	}
+	for _, m := range v.Messages {
+		if m.State == view.Failed {
+			s.add(m.Setback.At, Bucket{Failed: 1})
+		}
+		if m.SentAt.IsZero() || m.Queued.Replaces != "" {
 			continue
 		}
-		var b Bucket
-		switch data := e.Data.(type) {
-		case *thread.HumanMessage:
-			if b.Received = 1; unanswered.Seq == 0 {
-				unanswered = e
-			}
-		case *thread.MessageHandled:
-			if data.Message == unanswered.Seq {
-				unanswered = thread.Event{}
-			}
-		case *thread.Stopped, *thread.OperatorMessage:
-			unanswered = thread.Event{}
-		case *thread.MessageSent:
-			if b.Sent = 1; unanswered.Seq != 0 && data.Message > unanswered.Seq {
-				b.latencies, unanswered = []int64{max(0, e.At.Sub(unanswered.At).Milliseconds())}, thread.Event{}
-			}
-		case *thread.MessageFailed:
-			if data.Message != 0 { // otherwise the thread that sent it counts it
-				b.Failed, unanswered = 1, thread.Event{}
-			}
-		case *thread.ModelResponse:
-			b.Tokens, b.Cost = data.Usage.Tokens(), data.Usage.Cost
-			if silent(data) {
-				unanswered = thread.Event{}
-			}
-		case *thread.Summary:
-			b.Tokens, b.Cost = data.Usage.Tokens(), data.Usage.Cost
+		sent := Bucket{Sent: 1}
+		if !m.Answers.IsZero() {
+			sent.latencies = []int64{max(0, m.SentAt.Sub(m.Answers).Milliseconds())}
 		}
-		if !e.At.Before(s.From) {
-			s.Buckets[min(int(e.At.Sub(s.From).Seconds())/s.StepSeconds, len(s.Buckets)-1)].add(b)
-			s.Total.add(b)
-		}
+		s.add(m.SentAt, sent)
 	}
 }
 
-// silent reports whether a response ends its run with nothing to say, so that a later message is no reply to it.
-func silent(r *thread.ModelResponse) bool {
-	return !r.SetAside && len(r.Intents) == 1 && r.Intents[0].Name == "done" && !strings.Contains(r.Intents[0].Arguments, `"message"`)
-}
-
-func (b *Bucket) add(more Bucket) {
-	b.Received += more.Received
-	b.Sent += more.Sent
-	b.Failed += more.Failed
-	b.Tokens += more.Tokens
-	b.Cost += more.Cost
-	b.latencies = append(b.latencies, more.latencies...)
+func (s *Stats) add(at time.Time, more Bucket) {
+	if at.Before(s.From) {
+		return
+	}
+	step := min(int(at.Sub(s.From).Seconds())/s.StepSeconds, len(s.Buckets)-1)
+	for _, b := range []*Bucket{&s.Buckets[step], &s.Total} {
+		b.Received += more.Received
+		b.Sent += more.Sent
+		b.Failed += more.Failed
+		b.Tokens += more.Tokens
+		b.Cost += more.Cost
+		b.latencies = append(b.latencies, more.latencies...)
+	}
 }
 
 // rank takes the percentiles by nearest rank.
 func (b *Bucket) rank() {
-	if b.Replies = len(b.latencies); b.Replies > 0 {
+	b.Replies = len(b.latencies)
+	if b.Replies > 0 {
 		slices.Sort(b.latencies)
-		b.P50Millis, b.P95Millis = b.latencies[(b.Replies*50-1)/100], b.latencies[(b.Replies*95-1)/100]
+		b.P50Millis = b.latencies[(b.Replies*50-1)/100]
+		b.P95Millis = b.latencies[(b.Replies*95-1)/100]
 	}
 }

@@ -11,6 +11,9 @@ import (
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/server/builtin"
+	"github.com/gateway/gateway/internal/view"
+	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -20,14 +23,16 @@ type Thread struct {
 	Status       thread.Status       `json:"status"`
 	Agent        string              `json:"agent"`
 	Conversation thread.Conversation `json:"conversation"`
+	// ForkOf is set for a fork.
+	ForkOf thread.ID `json:"fork_of,omitempty"`
 	// People names those who wrote in it, or whom it is with.
 	People []string `json:"people"`
 	// Latest is the start of the last thing that was said to the agent or, failing that, by it.
 	Latest string `json:"latest"`
 	// Why says why the last message has no answer. It is empty if it has one.
-	Why      string    `json:"why,omitempty"`
-	Waits    []Wait    `json:"waits"`
-	Troubles []Trouble `json:"troubles"`
+	Why      string         `json:"why,omitempty"`
+	Waits    []view.Wait    `json:"waits"`
+	Troubles []view.Trouble `json:"troubles"`
 	// Seq and Updated are those of its last event.
 	Seq     int64     `json:"seq"`
 	Updated time.Time `json:"updated"`
@@ -64,24 +69,52 @@ func (a api) read(ctx context.Context, id thread.ID) (Thread, error) {
 	if err != nil {
 		return Thread{}, err
 	}
-	view, now, end := a.Agents.View(id, events), time.Now(), events[len(events)-1]
-	t := Thread{
-		ID: id, Status: view.Status, Agent: view.Agent, Conversation: view.Opened.Conversation,
-		People: a.peopleIn(view.Opened, events), Latest: display.Line(latest(view, events), 160),
-		Waits: waits(view.Waits), Troubles: troubles(events, view, now), Seq: end.Seq, Updated: end.At,
-	}
-	t.Why = explain(t, events, view, now)
-	return t, nil
+	v := view.Of(id, events, builtin.Readable)
+	return Thread{
+		ID:           id,
+		Status:       v.Status,
+		Agent:        a.Catalog.AgentOf(v.Opened),
+		Conversation: v.Opened.Conversation,
+		ForkOf:       v.Opened.ForkOf.Thread,
+		People:       a.peopleIn(v),
+		Latest:       display.Line(v.Latest, 160),
+		Why:          v.Why,
+		Waits:        v.Waits(),
+		Troubles:     v.Troubles,
+		Seq:          v.Seq,
+		Updated:      v.Updated,
+	}, nil
 }
 
-func (a api) peopleIn(opened thread.Opened, events []thread.Event) []string {
+// viewAfter reads every event after a seq, and of the earlier ones those that a worker would load.
+func (a api) viewAfter(ctx context.Context, id thread.ID, after int64) (*view.View, error) {
+	var earlier []thread.Event
+	if after > 0 {
+		loaded, err := a.Store.Load(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		earlier = slices.DeleteFunc(loaded, func(e thread.Event) bool { return e.Seq > after })
+	}
+	events, err := a.Store.Events(ctx, id, after, 0)
+	return view.Of(id, append(earlier, events...), builtin.Readable), err
+}
+
+// maxTail is how far back in one thread a search or a chart reads.
+const maxTail = 2000
+
+func (a api) viewTail(ctx context.Context, t store.Listed) (*view.View, error) {
+	return a.viewAfter(ctx, t.ID, max(0, t.Seq-maxTail))
+}
+
+func (a api) peopleIn(v *view.View) []string {
 	names := []string{}
-	for _, e := range events {
-		if m, ok := e.Data.(*thread.HumanMessage); ok && m.Channel != thread.ChannelAPI && !slices.Contains(names, m.From.Label()) {
-			names = append(names, m.From.Label())
+	for _, r := range v.Received {
+		if r.Channel != thread.ChannelAPI && !r.Copied && !slices.Contains(names, r.From.Label()) {
+			names = append(names, r.From.Label())
 		}
 	}
-	if peer := a.peer(opened.Conversation); len(names) == 0 && peer.Person != "" {
+	if peer := a.peer(v.Opened.Conversation); len(names) == 0 && peer.Person != "" {
 		names = append(names, peer.Label())
 	}
 	return names
@@ -91,29 +124,35 @@ func (a api) peer(c thread.Conversation) thread.Sender {
 	return a.People.Identify(thread.Sender{Channel: c.Channel, Address: c.Peer})
 }
 
-func latest(view agent.View, events []thread.Event) string {
-	var said string
-	for _, e := range slices.Backward(events) {
-		var heard string
-		switch data := e.Data.(type) {
-		case *thread.HumanMessage:
-			if heard = cmp.Or(data.Text, data.Subject); heard == "" && len(data.Attachments) > 0 {
-				heard = data.Attachments[0].Name
-			}
-		case *thread.Trigger:
-			heard = data.Name + ": " + cmp.Or(data.Text, data.Body)
-		case *thread.ReminderDue:
-			heard = "Reminder: " + data.Message
-		case *thread.MessageQueued:
-			said = cmp.Or(said, Wording(view.Opened.Conversation.Channel, data.Message))
-		case *thread.Summary:
-			said = cmp.Or(said, data.Text)
-		}
-		if heard != "" {
-			return heard
-		}
+// Timeline is a thread in words.
+type Timeline struct {
+	Entries []view.Entry `json:"entries"`
+	// Worked is when the agent last had something to do.
+	Worked time.Time `json:"worked,omitzero"`
+	// These add up the entries.
+	ModelCalls int     `json:"model_calls"`
+	Tokens     int     `json:"tokens"`
+	Cost       float64 `json:"cost"`
+}
+
+func (a api) timeline(w http.ResponseWriter, r *http.Request) error {
+	id, idErr := threadID(r)
+	after, afterErr := number("after", r.URL.Query().Get("after"))
+	if err := cmp.Or(idErr, afterErr); err != nil {
+		return err
 	}
-	return said
+	v, err := a.viewAfter(r.Context(), id, after)
+	if err != nil {
+		return err
+	}
+	usage, calls := v.Usage(after)
+	return reply(w, http.StatusOK, Timeline{
+		Entries:    v.Timeline(after),
+		Worked:     v.Worked,
+		ModelCalls: calls,
+		Tokens:     usage.Tokens(),
+		Cost:       usage.Cost,
+	})
 }
 
 // Prompt is a model's request, rebuilt under today's configuration.

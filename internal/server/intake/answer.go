@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -52,8 +53,8 @@ func (in *Intake) answer(w http.ResponseWriter, r *http.Request) (int, answerPag
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return http.StatusServiceUnavailable, unavailable
 	}
-	view := in.agents.View(id, events)
-	card, message, open := view.Linked(token)
+	v := view.Of(id, events, nil)
+	card, message, open := v.Linked(token)
 	if message == 0 {
 		return http.StatusNotFound, unknown
 	}
@@ -77,7 +78,7 @@ func (in *Intake) answer(w http.ResponseWriter, r *http.Request) (int, answerPag
 		return http.StatusBadRequest, shown
 	}
 	// The link went to this conversation's peer alone, and so stands for them.
-	to := view.Opened.Conversation
+	to := v.Opened.Conversation
 	press := in.clean(thread.HumanMessage{
 		Channel: thread.ChannelLink,
 		From:    thread.Sender{Channel: to.Channel, Address: to.Peer},

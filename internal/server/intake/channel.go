@@ -13,6 +13,7 @@ import (
 
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/internal/server/builtin"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -165,10 +166,8 @@ func (h *host) Queued(ctx context.Context, id thread.Ref) (thread.Message, error
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return thread.Message{}, err
 	}
-	if len(events) > 0 && events[0].Seq == id.Seq {
-		if queued, ok := events[0].Data.(*thread.MessageQueued); ok {
-			return queued.Message, nil
-		}
+	if m := view.Of(id.Thread, events, nil).Message(id.Seq); m != nil {
+		return m.Queued.Message, nil
 	}
 	return thread.Message{}, channels.ErrNotFound
 }
@@ -197,7 +196,7 @@ func (h *host) receipt(ctx context.Context, r channels.Receipt) (thread.Data, er
 		return &thread.MessageDelivered{Message: r.ID.Seq, ProviderID: r.ProviderID}, nil
 	}
 	events, err := h.store.Load(ctx, r.ID.Thread)
-	if err != nil || !h.agents.View(r.ID.Thread, events).Unsent(r.ID.Seq) {
+	if m := view.Of(r.ID.Thread, events, nil).Message(r.ID.Seq); m == nil || !m.Unsent() {
 		return nil, err
 	}
 	return &thread.MessageSent{Message: r.ID.Seq, ProviderID: r.ProviderID}, nil

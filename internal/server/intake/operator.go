@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -79,7 +80,7 @@ func (in *Intake) Stop(ctx context.Context, r Request, by string) (Stored, error
 // TakeOver pauses a thread and, unless the text is blank, sends that to its conversation.
 // It pauses first, so that a failure in between never leaves the agent talking over the operator.
 func (in *Intake) TakeOver(ctx context.Context, r Request, by, text string) (Stored, error) {
-	pause := &thread.Paused{By: in.operator(by), Reason: "taken over"}
+	pause := &thread.Paused{By: in.operator(by), Reason: thread.TakenOver}
 	if strings.TrimSpace(text) == "" {
 		return in.appendOnce(ctx, r.entry(pause))
 	}
@@ -87,7 +88,7 @@ func (in *Intake) TakeOver(ctx context.Context, r Request, by, text string) (Sto
 	if err != nil {
 		return Stored{}, err
 	}
-	if in.agents.View(r.Thread, events).Status != thread.StatusPaused {
+	if view.Of(r.Thread, events, nil).Pause == nil {
 		if _, err := in.append(ctx, r.entry(pause)); err != nil {
 			return Stored{}, err
 		}

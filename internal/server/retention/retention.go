@@ -7,13 +7,13 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/internal/remote"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 )
 
 // Run sweeps until ctx ends. Replicas take turns. A keep of zero keeps everything.
-func Run(ctx context.Context, threads *store.Store, agents *agent.Service, keep time.Duration, log *slog.Logger) {
+func Run(ctx context.Context, threads *store.Store, keep time.Duration, log *slog.Logger) {
 	if keep <= 0 {
 		return
 	}
@@ -23,7 +23,7 @@ func Run(ctx context.Context, threads *store.Store, agents *agent.Service, keep 
 		if turn, err := threads.Add(ctx, "retention", 1, every); err != nil || turn != 1 {
 			continue
 		}
-		swept, err := Sweep(ctx, threads, agents, time.Now().Add(-keep))
+		swept, err := Sweep(ctx, threads, time.Now().Add(-keep))
 		if err != nil && ctx.Err() == nil {
 			log.Error("retention didn't finish", "error", err)
 		}
@@ -38,7 +38,7 @@ type Swept struct{ Threads, Events, Pins int }
 
 // Sweep deletes each finished thread whose last event is before the cutoff.
 // From any other it removes the events before the cutoff that a summary stands for.
-func Sweep(ctx context.Context, threads *store.Store, agents *agent.Service, cutoff time.Time) (swept Swept, err error) {
+func Sweep(ctx context.Context, threads *store.Store, cutoff time.Time) (swept Swept, err error) {
 	query := store.Query{Oldest: true, Limit: 500}
 	for {
 		page, err := threads.List(ctx, query)
@@ -46,7 +46,7 @@ func Sweep(ctx context.Context, threads *store.Store, agents *agent.Service, cut
 			return swept, err
 		}
 		for _, listed := range page.Threads {
-			err := swept.thread(ctx, threads, agents, listed, cutoff)
+			err := swept.thread(ctx, threads, listed, cutoff)
 			// A thread that has just changed, or that a newer version owns, is for another sweep.
 			if err != nil && !errors.Is(err, store.ErrConflict) && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrNewerFormat) {
 				return swept, err
@@ -61,13 +61,13 @@ func Sweep(ctx context.Context, threads *store.Store, agents *agent.Service, cut
 	return swept, err
 }
 
-func (s *Swept) thread(ctx context.Context, threads *store.Store, agents *agent.Service, listed store.Listed, cutoff time.Time) error {
+func (s *Swept) thread(ctx context.Context, threads *store.Store, listed store.Listed, cutoff time.Time) error {
 	if listed.Updated.Before(cutoff) {
 		events, err := threads.Load(ctx, listed.ID)
 		if err != nil {
 			return err
 		}
-		if !agents.View(listed.ID, events).Unfinished {
+		if !view.Of(listed.ID, events, nil).Unfinished {
 			if err = threads.Delete(ctx, listed.ID, listed.Seq); err == nil {
 				s.Threads++
 			}

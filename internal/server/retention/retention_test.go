@@ -8,13 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/server/retention"
-	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/store"
@@ -36,7 +34,7 @@ func sweep(t *testing.T, s *gatewaytest.Story, cutoff time.Time) (retention.Swep
 	}
 	threads := must(store.Open(string(s.Config.Store.URL), store.Options{}))
 	defer threads.Close()
-	swept := must(retention.Sweep(t.Context(), threads, agent.New(must(snapshot.Build(s.Config, snapshot.Extensions{})).Catalog, nil, nil), cutoff))
+	swept := must(retention.Sweep(t.Context(), threads, cutoff))
 	var left strings.Builder
 	if err := threads.Backup(t.Context(), &left); err != nil {
 		t.Fatal(err)
@@ -98,7 +96,7 @@ func TestALiveThreadLosesOnlyTheOldEventsThatASummaryStandsFor(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	swept := must(retention.Sweep(ctx, threads, agent.New(must(snapshot.Build(&config.Config{}, snapshot.Extensions{})).Catalog, nil, nil), now.Add(-time.Hour)))
+	swept := must(retention.Sweep(ctx, threads, now.Add(-time.Hour)))
 	var seqs []int64
 	for _, e := range must(threads.Events(ctx, id, 0, 0)) {
 		seqs = append(seqs, e.Seq)

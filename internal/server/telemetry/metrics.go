@@ -18,6 +18,7 @@ import (
 
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/server/builtin"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -81,7 +82,7 @@ func (t *Telemetry) startAtZero(cfg *config.Config) {
 		t.sends.WithLabelValues(channel, "failed")
 	}
 	t.receipts.WithLabelValues("failed")
-	for _, limit := range []string{"steps", "errors", "tokens", "budget", "model"} {
+	for _, limit := range []string{thread.LimitSteps, thread.LimitErrors, thread.LimitTokens, thread.LimitBudget, thread.LimitModel} {
 		t.runsEnded.WithLabelValues(limit)
 	}
 	for model := range cfg.Models {
@@ -115,91 +116,27 @@ func (t *Telemetry) Scheduled(backlog time.Duration, leases int) {
 	t.lastPoll.SetToCurrentTime()
 }
 
-// Appended implements agent.Observer.
-func (t *Telemetry) Appended(_ thread.ID, data thread.Data) {
-	switch data := data.(type) {
-	case *thread.HumanMessage:
-		t.inbound.WithLabelValues(data.Channel).Inc()
-	case *thread.Trigger:
-		t.inbound.WithLabelValues(data.Source).Inc()
-	case *thread.MessageSent:
-		t.receipts.WithLabelValues("sent").Inc()
-	case *thread.MessageDelivered:
-		t.receipts.WithLabelValues("delivered").Inc()
-	case *thread.MessageFailed:
-		if data.Message != 0 { // otherwise it is news from another thread, which has counted it
-			t.receipts.WithLabelValues("failed").Inc()
-		}
+// Changed implements agent.Observer.
+func (t *Telemetry) Changed(c view.Change) {
+	switch c.Counter {
+	case view.Arrivals:
+		t.inbound.WithLabelValues(c.Label).Inc()
+	case view.Sends:
+		t.sends.WithLabelValues(c.Channel, c.Label).Inc()
+	case view.Receipts:
+		t.receipts.WithLabelValues(c.Label).Inc()
+	case view.Votes:
+		t.approvals.WithLabelValues(c.Label).Inc()
+	case view.LimitsReached:
+		t.runsEnded.WithLabelValues(c.Label).Inc()
+	case view.UnknownOutcomes:
+		t.unknowns.Inc()
+	case view.WorkersLost:
+		t.takeovers.Inc()
+	case view.Halts:
+		t.pauses.Inc()
 	}
-}
-
-// Committed implements agent.Observer.
-func (t *Telemetry) Committed(_ thread.ID, events []thread.Event, first int) {
-	var channel string
-	if opened, ok := events[0].Data.(*thread.Opened); ok {
-		channel = opened.Conversation.Channel
+	if c.Replied {
+		t.turns.WithLabelValues(c.Channel).Observe(c.After.Seconds())
 	}
-	for i := first; i < len(events); i++ {
-		switch data := events[i].Data.(type) {
-		case *thread.MessageSent:
-			t.sends.WithLabelValues(channel, "sent").Inc()
-			if asked, ok := answered(events[:i], data.Message); ok {
-				t.turns.WithLabelValues(channel).Observe(events[i].At.Sub(asked).Seconds())
-			}
-		case *thread.MessageDeferred:
-			t.sends.WithLabelValues(channel, "deferred").Inc()
-		case *thread.MessageFailed:
-			if data.Message != 0 {
-				t.sends.WithLabelValues(channel, "failed").Inc()
-			}
-		case *thread.ApprovalRequested:
-			t.approvals.WithLabelValues("requested").Inc()
-		case *thread.ApprovalDecided:
-			t.approvals.WithLabelValues(verdict(data)).Inc()
-		case *thread.RunEnded:
-			t.runsEnded.WithLabelValues(data.Limit).Inc()
-		case *thread.ToolResult:
-			if data.Unknown {
-				t.unknowns.Inc()
-			}
-		case *thread.Interrupted:
-			if !data.Graceful {
-				t.takeovers.Inc()
-			}
-		case *thread.Paused:
-			t.pauses.Inc()
-		}
-	}
-}
-
-// answered returns when a person wrote, if the message queued at this seq is the model's first answer to that.
-func answered(events []thread.Event, queued int64) (at time.Time, ok bool) {
-	responded := false
-	for _, e := range slices.Backward(events) {
-		if e.Seq >= queued {
-			continue
-		}
-		switch e.Data.(type) {
-		case *thread.MessageQueued, *thread.MessageHandled:
-			return at, ok
-		case *thread.ModelResponse:
-			if ok {
-				return at, ok
-			}
-			responded = true
-		case *thread.HumanMessage:
-			at, ok = e.At, responded
-		}
-	}
-	return at, ok
-}
-
-func verdict(vote *thread.ApprovalDecided) string {
-	switch {
-	case vote.Refused != "":
-		return "refused"
-	case vote.Approved:
-		return "approved"
-	}
-	return "denied"
 }

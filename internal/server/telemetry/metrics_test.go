@@ -79,9 +79,9 @@ func TestMetricsFollowAnApprovedCall(t *testing.T) {
 	awaitMetrics(t, s, `approvals_total{event="requested"} 1`, `approvals_total{event="refused"} 1`)
 	s.Click("priya", card, "Approve")
 	s.AwaitSlack("is live")
-	_, _ = s.Twilio.Text(t.Context(), "+14155550199", "Let me in.") // refused once per delivery, and the log may bring a second
+	_, _ = s.Twilio.Text(t.Context(), "+14155550199", "Let me in.")
 	page := awaitMetrics(t, s,
-		`inbound_total{channel="slack"} 3`, `refused_total{channel="sms"} +`, `approvals_total{event="approved"} 1`,
+		`inbound_total{channel="slack"} 3`, `refused_total{channel="sms"} 1`, `approvals_total{event="approved"} 1`,
 		`sends_total{channel="slack",outcome="sent"} +`, `sends_total{channel="slack",outcome="failed"} 0`,
 		`effects_total{kind="model",name="default",outcome="ok"} 2`, `effects_total{kind="tool",name="deploy",outcome="ok"} 1`,
 		`tokens_total{kind="input",model="default"} +`, `tokens_total{kind="output",model="default"} +`,

@@ -110,12 +110,6 @@ func TestOneTraceRunsFromWebhookToSend(t *testing.T) {
 	if refusals == 0 {
 		t.Error("the stranger's text has no span that is refused without being an error")
 	}
-	// Reading Twilio's log may deliver the text a second time. That is a trace of one span, which leads to nothing.
-	sizes := map[string]int{}
-	for _, span := range spans {
-		sizes[string(span.TraceId)]++
-	}
-	spans = slices.DeleteFunc(spans, func(span *otlp.Span) bool { return span.Name == "receive sms" && sizes[string(span.TraceId)] == 1 })
 	slices.SortFunc(spans, func(a, b *otlp.Span) int { return int(a.StartTimeUnixNano - b.StartTimeUnixNano) })
 	var got []string
 	for i, span := range spans {

@@ -259,3 +259,10 @@ func FuzzDecodeText(f *testing.F) {
 		}
 	})
 }
+
+func TestUnlabelledUTF8WithALateAccent(t *testing.T) {
+	text := strings.Repeat("plain words ", 200) + "José"
+	if got := decodeText([]byte(text), ""); got != text {
+		t.Errorf("it ends in %q", got[len(got)-10:])
+	}
+}

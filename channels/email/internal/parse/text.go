@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 )
@@ -14,6 +15,9 @@ const byteOrderMark = "\uFEFF"
 
 // decodeText converts text to valid UTF-8 as a browser would, given the label of its charset.
 func decodeText(data []byte, label string) string {
+	if label == "" && utf8.Valid(data) {
+		label = "utf-8" // the library would judge by the first kilobyte alone
+	}
 	encoding, _, _ := charset.DetermineEncoding(data, `text/plain; charset="`+label+`"`)
 	text, _ := encoding.NewDecoder().Bytes(data) // it replaces what it can't read
 	return strings.TrimPrefix(strings.ToValidUTF8(string(text), "\uFFFD"), byteOrderMark)

@@ -11,7 +11,7 @@ const [pollEvery, mostThreads] = [250, 30];
 /** threads maps an id to what the API says of it, and its events so far. */
 const threads = new Map();
 /** chosen is the thread that the user picked, until they next do something. */
-let [chosen, shown, view, tag] = ["", "", null, ""];
+let [chosen, shown, show, tag] = ["", "", null, ""];
 let lastDeed = new Date();
 
 const status = el("span", { hidden: true });
@@ -46,7 +46,8 @@ async function readThreads() {
     const known = threads.get(id);
     if (known?.seq >= seq) continue;
     const detail = await (await get(`threads/${id}?after=${known?.seq ?? 0}`)).json();
-    threads.set(id, { ...detail, events: [...(known?.events ?? []), ...detail.events] });
+    const story = await (await get(`threads/${id}/timeline`)).json();
+    threads.set(id, { ...detail, story, events: [...(known?.events ?? []), ...detail.events] });
   }
   tag = response.headers.get("ETag") ?? "";
   draw();
@@ -62,11 +63,7 @@ async function readRefusals() {
 }
 
 /** worked is when the agent last had something to do in a thread. A message that was only passed on doesn't count. */
-function worked({ events }) {
-  const passedOn = new Set(events.filter((e) => e.type === "message_handled").map((e) => e.data.message));
-  const last = events.findLast((e) => ["human_message", "trigger", "model_response", "approval_decided"].includes(e.type) && !passedOn.has(e.seq));
-  return last ? new Date(last.at) : 0;
-}
+const worked = ({ story, status, updated }) => new Date(story.worked ?? (status === "running" ? updated : 0));
 
 const describe = ({ conversation, people, latest }) => [format.channel(conversation.channel), people.join(", "), latest.slice(0, 60)].filter(Boolean).join(" · ");
 
@@ -81,10 +78,10 @@ function draw() {
   fill(status, thread.status).className = `badge dot ${thread.status}`;
   if (shown !== thread.id) {
     shown = thread.id;
-    view = timeline(fill(story, el("div")).firstChild, { id: thread.id, link: (id) => `#${id}` });
+    show = timeline(fill(story, el("div")).firstChild, { link: (id) => `#${id}` });
     log.toEnd();
   }
-  view.show(thread.events);
+  show(thread.story, thread.events);
 }
 
 /** refusalsFor is how long after a deed its refusal is looked for. */

@@ -50,10 +50,10 @@ func TestOnCall(t *testing.T) {
 	page.See(`[aria-label="Waiting approvals"] .row`, "v1.4.2")
 	page.See("#count", "1")
 	press(page, "j\r")
-	page.See("[data-type=approval_requested] .badge", "Waiting")
+	page.See(".tl-request .badge", "Waiting")
 	story.Click("priya", story.AwaitSlack("v1.4.2"), "Approve")
-	page.See("[data-type=approval_requested] .badge", "Approved")
-	page.See("[data-type=approval_decided]", "Approved by Priya Shah")
+	page.See(".tl-request .badge", "Approved")
+	page.See(".tl-note", "Approved by Priya Shah")
 	page.See(".tl-agent", "is live on prod")
 	page.See("#why", "Nothing is waiting")
 	page.Click("button", "What the model saw")
@@ -71,7 +71,7 @@ func TestOnCall(t *testing.T) {
 	page.See(".tl-operator", "Sent")
 	page.Click("button", "Hand back")
 	page.See(".thread-title", "Idle")
-	if n := browsertest.Eval[int](page, `document.querySelectorAll("[data-type=approval_decided]").length`); n != 1 {
+	if n := browsertest.Eval[int](page, `document.querySelectorAll(".tl-note.good").length`); n != 1 {
 		t.Errorf("after the restart the timeline has the decision %d times", n)
 	}
 
@@ -91,7 +91,7 @@ func TestOnCall(t *testing.T) {
 	page.See(".thread-title", "Waiting")
 	page.Click("button", "Stop")
 	page.Click("dialog button", "Stop the run")
-	page.See("[data-type=approval_requested] .badge", "Withdrawn")
+	page.See(".tl-request .badge", "Withdrawn")
 	page.See("#why", "Stopped by Dana.")
 
 	t.Log("a search finds a thread, or the refusal that stands for one")

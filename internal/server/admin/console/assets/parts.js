@@ -11,6 +11,7 @@ export const channelMark = (channel) => el("span.mark", { title: format.channel(
 /** title names a thread by who is in it. */
 export function title(thread) {
   const { channel, peer } = thread.conversation;
+  if (thread.fork_of) return `Fork of ${thread.fork_of.slice(0, 8)}`;
   if (thread.people.length > 3) return `${thread.people.slice(0, 2).join(", ")} and ${thread.people.length - 2} others`;
   return thread.people.join(", ") || peer || `${format.channel(channel)} thread`;
 }

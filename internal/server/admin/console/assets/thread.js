@@ -34,20 +34,21 @@ function showThread(root, page, first) {
   const path = `/threads/${first.id}`;
   const command = (name, body) => api.post(`${path}/${name}`, { by: api.operator(), ...body });
   const [heading, why, facts, story] = [el("div.thread-title"), el("p", { id: "why", role: "status" }), el("dl.facts"), el("div")];
-  const view = timeline(story, {
-    id: first.id, link: threadLink,
+  const show = timeline(story, {
+    link: threadLink,
     prompt: (seq) => attempt("rebuild the prompt", async () => showPrompt(await api.get(`${path}/prompt?at=${seq}`, page.signal))),
     retry: (message) => attempt("retry", () => command("retry", { message })),
   });
 
-  // The opening event comes first whatever is skipped, since it says how to read the rest.
-  let [thread, events, after] = [first, [], Math.max(1, first.seq - span)];
+  let thread = first;
+  let events = [];
+  let after = Math.max(0, first.seq - span);
   const earlier = action("button.earlier", "Show earlier events", "load earlier events", async () => {
-    const from = Math.max(1, after - span);
+    const from = Math.max(0, after - span);
     const older = await api.get(`${path}?after=${from}&limit=${after - from}`, page.signal);
-    [events, after] = [[...older.events.filter((event) => event.seq <= after), ...events], from];
-    view.clear();
-    draw();
+    events = [...older.events.filter((event) => event.seq <= after), ...events];
+    after = from;
+    await retell();
   });
 
   // Not an action: the stream can turn Pause into Resume before the request is answered, and that press must count.
@@ -67,20 +68,34 @@ function showThread(root, page, first) {
     fill(pause, thread.status === "paused" ? [icon("play"), "Resume"] : [icon("pause"), "Pause"]);
     fill(facts, factsOf(thread).map(([name, value]) => value && [el("dt", name), el("dd", value)]));
     stop.disabled = thread.status === "idle";
-    earlier.hidden = after <= 1;
     reply.update(thread);
-    view.show([...first.events, ...events]);
+  }
+
+  // One request at a time, so that an old answer never follows a new one.
+  let telling = Promise.resolve();
+  function retell(scroll) {
+    const seq = thread.seq;
+    telling = telling.then(async () => {
+      if (seq < thread.seq && scroll) return; // a later call will
+      const told = await api.get(`${path}/timeline?after=${after}`, page.signal);
+      const following = !story.querySelector(".tl-row") || reply.getBoundingClientRect().top < innerHeight;
+      show(told, events);
+      earlier.hidden = after === 0;
+      if (scroll && following) reply.scrollIntoView({ block: "nearest" });
+    }).catch(() => page.signal.aborted || setTimeout(retell, 1000, scroll)); // the stream's banner says why
+    return telling;
   }
 
   draw();
+  earlier.hidden = true;
   fill(root, el("header.thread-head", el("div.thread-bar", heading, el("div.actions", pause, stop, fork)), why),
     el("div.columns", el("div.stack", earlier, story, reply), el("aside.card.about", facts)));
   follow(page.signal, first.id, after, (batch, now) => {
     if (!now) return showMissing(root);
-    const following = events.length === 0 || reply.getBoundingClientRect().top < innerHeight;
-    [thread, events] = [now, events.concat(batch)];
+    thread = now;
+    events = events.concat(batch);
     draw();
-    if (following && batch.length > 0) reply.scrollIntoView({ block: "nearest" });
+    retell(batch.length > 0);
   });
 }
 

@@ -10,8 +10,6 @@ export function duration(millis) {
   return `${Math.round(seconds / 86400)} days`;
 }
 
-export const between = (from, to) => duration(new Date(to) - new Date(from));
-
 const formatter = (options) => {
   const format = new Intl.DateTimeFormat(undefined, options);
   return (at) => format.format(new Date(at));
@@ -25,8 +23,6 @@ export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 /** cost has no currency, since the configured prices have none. */
 export const cost = (amount) => amount.toLocaleString(undefined, amount && amount < 1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 });
-
-export const label = (sender) => sender?.name || sender?.person || sender?.address || "Someone";
 
 const channels = new Map(Object.entries({ slack: "Slack", email: "Email", sms: "SMS", api: "API", trigger: "Trigger", agent: "Sub-agent" }));
 export const channel = (name) => channels.get(name) ?? name;
