@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
 )
 
@@ -32,7 +31,7 @@ func (p *program) configFlag(cmd *cobra.Command) *configSource {
 
 // chosen returns the file that the user named, or else the embedded one. It has no Path if there is neither.
 func (s *configSource) chosen() config.File {
-	if path := cmp.Or(s.flag, os.Getenv("GATEWAY_CONFIG")); path != "" || s.program == nil {
+	if path := cmp.Or(s.flag, os.Getenv("GATEWAY_CONFIG")); path != "" {
 		return config.File{Path: path}
 	}
 	return s.program.added.Config
@@ -74,10 +73,6 @@ func loadNeeded(file config.File, needs config.Needs) (*config.Config, error) {
 		return loadEnvironment()
 	}
 	return asMisuse(file.LoadFor(needs))
-}
-
-func loadFor(path string, needs evidence.Needs) (*config.Config, error) {
-	return loadNeeded(config.File{Path: path}, config.Needs(needs))
 }
 
 func loadEnvironment() (*config.Config, error) {

@@ -44,11 +44,6 @@ func (f File) LoadWith(overlay Overlay) (*Config, error) {
 	return l.load(root)
 }
 
-// LoadWith is [File.LoadWith] for a file on disk.
-func LoadWith(path string, sections []byte) (*Config, error) {
-	return File{Path: path}.LoadWith(Overlay{Sections: sections})
-}
-
 func overlaidChannels(file, channels *node) *node {
 	own := file.get("channels")
 	if custom, ok := own.find("custom"); ok {

@@ -1,6 +1,9 @@
 package gatewaytest_test
 
 import (
+	"bufio"
+	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,16 +46,40 @@ func TestAProgramInAnotherModule(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
 	}
 	must(t, os.CopyFS(filepath.Join(home, "evals"), os.DirFS("testdata/shop/evals")))
+	serveBriefly(t, home, shop)
 	for _, step := range []struct{ command, want string }{
 		{"check", "the embedded gateway.yaml is valid"},
 		{"check", filepath.Join(filepath.Base(home), "gateway.db")},
 		{"check --config gateway.yaml", "agents    other"},
 		{"serve --help", "or the embedded one"},
+		{"eval evals --model stand-in --verbose", "It is refunded."},
+		{"backup -", `{"gateway_backup":`},
 	} {
 		if out := run(t, home, []string{}, shop, strings.Fields(step.command)...); !strings.Contains(out, step.want) {
 			t.Errorf("shop %s: %q is missing from\n%s", step.command, step.want, out)
 		}
 	}
+}
+
+// serveBriefly runs a program's gateway until it is up, which leaves a store in dir.
+func serveBriefly(t *testing.T, dir, program string) {
+	t.Helper()
+	ctx, stop := context.WithTimeout(t.Context(), testkit.Patience)
+	cmd := exec.CommandContext(ctx, program, "serve")
+	cmd.Dir = dir
+	cmd.Env = []string{}
+	log, err := cmd.StderrPipe()
+	must(t, errors.Join(err, cmd.Start()))
+	defer cmd.Wait() //nolint:errcheck // it is killed
+	defer stop()
+	var seen []string
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if strings.Contains(lines.Text(), `"serving"`) {
+			return
+		}
+		seen = append(seen, lines.Text())
+	}
+	t.Fatalf("it never served: %q", seen)
 }
 
 func run(t *testing.T, dir string, variables []string, program string, args ...string) string {

@@ -41,7 +41,7 @@ func runGateway(t *testing.T, variables []string, args ...string) string {
 	}
 	cmd := exec.CommandContext(t.Context(), binary, args...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(variables, asGateway+"=1", "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append([]string{asGateway + "=1", "GORACE=atexit_sleep_ms=0"}, variables...)
 	out, _ := cmd.CombinedOutput() // the callers judge the text
 	return string(out)
 }

@@ -1,3 +1,4 @@
+listen: 127.0.0.1:0
 models:
   default: {name: local, base_url: "${SHOP_MODEL_URL}"}
 people:
