@@ -30,7 +30,8 @@ would follow any other event.`,
   gateway context 5f0c2a --raw | jq .messages`,
 		Args: cobra.ExactArgs(1),
 	}
-	source, flags := p.storeFlags(cmd), cmd.Flags()
+	source := p.storeFlags(cmd)
+	flags := cmd.Flags()
 	at := flags.Int64("at", 0, "the `seq` of an event (default: the last)")
 	sizes := flags.Bool("sizes", false, "show only the sizes")
 	raw := flags.Bool("raw", false, "write only the request's body, byte for byte")
@@ -42,7 +43,8 @@ would follow any other event.`,
 			return err
 		}
 		defer threads.close()
-		ctx, out := cmd.Context(), cmd.OutOrStdout()
+		ctx := cmd.Context()
+		out := cmd.OutOrStdout()
 		t, err := evidence.Find(ctx, threads, args[0])
 		if err != nil {
 			return err

@@ -37,7 +37,8 @@ or one directory above them. docs/evals.md describes a case.`,
   gateway eval examples/revenue --ablate
   gateway eval examples/flights --model stand-in`,
 	}
-	f, flags := &evalFlags{source: p.configFlag(cmd)}, cmd.Flags()
+	f := &evalFlags{source: p.configFlag(cmd)}
+	flags := cmd.Flags()
 	flags.StringVar(&f.model, "model", "", modelUsage)
 	flags.IntVar(&f.Repeat, "repeat", 1, "play each case `n` times")
 	flags.IntVar(&f.Parallel, "parallel", 4, "play `n` trials at a time")
@@ -47,7 +48,8 @@ or one directory above them. docs/evals.md describes a case.`,
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "also show the steps of what went right")
 	flags.BoolVar(&f.asJSON, "json", false, "write every trial as JSON, in place of the table")
 	flags.StringVar(&f.junit, "junit", "", "also write JUnit XML to this `file`")
-	cmd.Args, cmd.RunE = f.check, f.run
+	cmd.Args = f.check
+	cmd.RunE = f.run
 	cmd.AddCommand(p.newRecordCommand())
 	return cmd
 }
@@ -114,7 +116,8 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	var junit *os.File
 	if f.junit != "" { // before the model is paid for
-		if junit, err = os.Create(f.junit); err != nil {
+		junit, err = os.Create(f.junit)
+		if err != nil {
 			return misuse{fmt.Errorf("--junit: %w", err)}
 		}
 		defer junit.Close()
@@ -122,7 +125,8 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	var erase func()
 	f.Progress, erase = progressBar(cmd.ErrOrStderr(), "trials")
 	report, err := runner.Run(cmd.Context(), f.Options)
-	if erase(); err != nil {
+	erase()
+	if err != nil {
 		return err
 	}
 	if f.asJSON {

@@ -25,7 +25,9 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 		Example: `  gateway export --clean --since 30d --anonymize > train.jsonl
   gateway export 5f0c2a --format markdown --redact 'order \d+'`,
 	}
-	source, filter, flags := p.storeFlags(cmd), filterFlags(cmd), cmd.Flags()
+	source := p.storeFlags(cmd)
+	filter := filterFlags(cmd)
+	flags := cmd.Flags()
 	format := flags.String("format", "jsonl", "the `format`: jsonl or markdown")
 	patterns := flags.StringArray("redact", nil, redactUsage)
 	anonymize := flags.Bool("anonymize", false, "replace known names, mail addresses and phone numbers")
@@ -71,7 +73,8 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 
 // exporter returns what writes one thread, and reports whether it held anything to write.
 func exporter(cmd *cobra.Command, threads *archive, hide *evidence.Redactor, markdown bool) (func(evidence.Thread) (bool, error), error) {
-	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	ctx := cmd.Context()
+	out := cmd.OutOrStdout()
 	if markdown {
 		return func(t evidence.Thread) (bool, error) {
 			return true, evidence.WriteMarkdown(out, hide, t, threads.standIn)

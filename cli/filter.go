@@ -13,7 +13,8 @@ import (
 
 // filterFlags gives a command the flags that choose threads.
 func filterFlags(cmd *cobra.Command) *evidence.Filter {
-	filter, flags := &evidence.Filter{}, cmd.Flags()
+	filter := &evidence.Filter{}
+	flags := cmd.Flags()
 	flags.StringVar(&filter.Agent, "agent", "", "only threads in which the agent with this `name` answered")
 	flags.StringVar(&filter.Channel, "channel", "", "only threads of this `channel`: slack, email, sms, api, trigger or agent")
 	flags.StringVar(&filter.Person, "person", "", "only threads in which this `person`, or this address, wrote")
@@ -27,12 +28,14 @@ func filterFlags(cmd *cobra.Command) *evidence.Filter {
 func setMoment(moment *time.Time) func(string) error {
 	return func(text string) (err error) {
 		var age config.Duration
-		if text = strings.TrimSpace(text); age.UnmarshalText([]byte(text)) == nil {
+		text = strings.TrimSpace(text)
+		if age.UnmarshalText([]byte(text)) == nil {
 			*moment = time.Now().Add(-time.Duration(age))
 			return nil
 		}
 		for _, layout := range []string{time.DateOnly, time.RFC3339} {
-			if *moment, err = time.ParseInLocation(layout, text, time.Local); err == nil {
+			*moment, err = time.ParseInLocation(layout, text, time.Local)
+			if err == nil {
 				return nil
 			}
 		}

@@ -31,7 +31,8 @@ changes no thread. Filters can choose the threads in place of their ids.`,
 		Example: `  gateway replay 5f0c2a 91be07 --config new.yaml
   gateway replay --since 1d --tool refund --model cheap`,
 	}
-	f, flags := &replayFlags{source: p.storeFlags(cmd), filter: filterFlags(cmd)}, cmd.Flags()
+	f := &replayFlags{source: p.storeFlags(cmd), filter: filterFlags(cmd)}
+	flags := cmd.Flags()
 	flags.StringVar(&f.from, "from", "", "read the threads of this configuration `file` (default $GATEWAY_CONFIG, ./gateway.yaml, or --config)")
 	flags.StringVar(&f.model, "model", "", modelUsage)
 	flags.IntVar(&f.parallel, "parallel", 4, "ask `n` questions at a time")
@@ -87,7 +88,8 @@ func (f *replayFlags) run(cmd *cobra.Command, names []string) error {
 	}
 	draw, erase := progressBar(cmd.ErrOrStderr(), "decisions")
 	replay, err := evidence.RunReplay(ctx, agents, hide, chosen, f.parallel, draw)
-	if erase(); err != nil {
+	erase()
+	if err != nil {
 		return err
 	}
 	replay.StandIn = witness.StandIn() || threads.standIn

@@ -39,9 +39,11 @@ func (d *draft) compaction(force bool) (Compaction, bool) {
 	if len(cuts) == 0 {
 		return Compaction{}, false
 	}
-	keep, room := d.room/4, d.window
+	keep := d.room / 4
+	room := d.window
 	if force { // the server's window is smaller than ours, or its tokens are
-		keep, room = min(d.size, d.room)/4, min(d.window, max(d.size, d.window/4))*2/3
+		keep = min(d.size, d.room) / 4
+		room = min(d.window, max(d.size, d.window/4)) * 2 / 3
 	}
 	sizeAfter := func(head []Item, through int64) int {
 		return sizeOf(d.renderer.Render(Transcript{d.order(head, after(d.events, through))}))
@@ -69,10 +71,12 @@ func (d *draft) compaction(force bool) (Compaction, bool) {
 // cuts lists, in order, each seq that a summary may end at: where the model was called, and just before what now waits for it.
 func (d *draft) cuts() (cuts []int64) {
 	x := newIndex(d.events)
-	answered, lastResponse := d.floor, int64(0)
+	answered := d.floor
+	lastResponse := int64(0)
 	for _, s := range x.steps {
 		if s.response != nil && s.shown() {
-			answered, lastResponse = max(answered, s.through), s.seq
+			answered = max(answered, s.through)
+			lastResponse = s.seq
 		}
 	}
 	add := func(seq int64) {
@@ -129,7 +133,8 @@ func dropHealed(cut, all []Item) []Item {
 	for _, item := range all {
 		switch {
 		case item.Kind == KindStep:
-			lastStep, steps[item.seq] = item.seq, true
+			lastStep = item.seq
+			steps[item.seq] = true
 		case item.Kind == KindIntentResult && !steps[item.seq]: // a placeholder has its step's seq
 			lastResult[item.Field("tool")] = max(lastResult[item.Field("tool")], item.seq)
 		}
@@ -188,21 +193,25 @@ func (ask xmlThenAsk) Render(t Transcript) []model.Message {
 func (d *draft) digest(cut []Item) string {
 	var opening string
 	if len(cut) > 0 && cut[0].Kind == KindSummary {
-		opening, cut = d.clip(cut[0].Text, d.summaryRoom()/2)+"\n\n", cut[1:]
+		opening = d.clip(cut[0].Text, d.summaryRoom()/2) + "\n\n"
+		cut = cut[1:]
 	}
 	opening += d.texts.Get(texts.PromptDigest)
 	room := d.summaryRoom() - model.TextSize(opening)
 	var lines []string
 	for _, item := range slices.Backward(cut) {
-		who, text := strings.TrimSpace(string(item.Kind)+" "+quoted(cmp.Or(item.Field("from"), item.Field("tool"), item.Field("name")))), item.Text
+		who := strings.TrimSpace(string(item.Kind) + " " + quoted(cmp.Or(item.Field("from"), item.Field("tool"), item.Field("name"))))
+		text := item.Text
 		if item.Kind == KindStep {
-			who, text = "you", item.Step.Text
+			who = "you"
+			text = item.Step.Text
 			for _, call := range item.Step.Calls {
 				text += " " + call.Name + call.Arguments
 			}
 		}
-		line := "\n- " + who + ": " + oneLine(d.clip(strings.TrimSpace(text), min(digestLine, d.summaryRoom()/4)))
-		if room -= model.TextSize(line); room < 0 {
+		line := "\n- " + who + ": " + withoutBreaks(d.clip(strings.TrimSpace(text), min(digestLine, d.summaryRoom()/4)))
+		room -= model.TextSize(line)
+		if room < 0 {
 			break
 		}
 		lines = append(lines, line)

@@ -42,7 +42,8 @@ func (b *Builder) Wants(a thread.Attachment) (limit int64) {
 
 func baseType(mediaType string) string {
 	base, _, _ := strings.Cut(mediaType, ";")
-	if base = strings.ToLower(strings.TrimSpace(base)); base == "image/jpg" {
+	base = strings.ToLower(strings.TrimSpace(base))
+	if base == "image/jpg" {
 		return "image/jpeg"
 	}
 	return base

@@ -22,7 +22,8 @@ func (b *Builder) fit(r Renderer, items []Item, room int) []model.Message {
 		all := items
 		// Half of the room is kept free, so that what stays can be shown at some length.
 		dropped := sort.Search(len(all), func(n int) bool { return sizeOf(render(b.omit(all, n), leastItem)) <= room/2 })
-		if items = b.omit(all, min(dropped, len(all)-1)); !fits(items, leastItem) {
+		items = b.omit(all, min(dropped, len(all)-1))
+		if !fits(items, leastItem) {
 			items = b.omit(all, len(all))
 		}
 	}
@@ -55,8 +56,10 @@ func (b *Builder) trim(items []Item, size int) []Item {
 	for i := range slices.Backward(items) {
 		item := &items[i]
 		item.Text = b.clip(item.Text, size)
-		if pictures -= len(item.Images); len(item.Images) > 0 && pictures < 0 {
-			item.Images, item.Fields = nil, append(slices.Clip(item.Fields), Field{"content", "not shown"})
+		pictures -= len(item.Images)
+		if len(item.Images) > 0 && pictures < 0 {
+			item.Images = nil
+			item.Fields = append(slices.Clip(item.Fields), Field{"content", "not shown"})
 		}
 		if item.Kind == KindStep && item.Step.Size() > size {
 			item.Step = b.trimStep(item.Step, size)
@@ -67,7 +70,7 @@ func (b *Builder) trim(items []Item, size int) []Item {
 
 func (b *Builder) trimStep(m model.Message, size int) model.Message {
 	// Provider data is whole or nothing, and vouches only for the message as it was.
-	m.Text, m.Reasoning, m.Opaque, m.Calls = b.clip(m.Text, size), "", nil, slices.Clone(m.Calls)
+	m = model.Message{Role: m.Role, Model: m.Model, Text: b.clip(m.Text, size), Calls: slices.Clone(m.Calls)}
 	for i, call := range m.Calls {
 		if model.TextSize(call.Arguments) > size {
 			m.Calls[i].Arguments = object("trimmed", b.clip(call.Arguments, size/2))
@@ -83,16 +86,13 @@ func (b *Builder) clip(text string, size int) string {
 	}
 	mark := func(n int) string { return b.texts.Get(texts.PromptTrimmed, "bytes", strconv.Itoa(n)) }
 	left := max(size-model.TextSize(mark(len(text))), 0)
-	start, end := 0, len(text)
-	for budget := left * 3 / 4; start < end; start++ {
-		if budget -= model.TextSize(text[start : start+1]); budget < 0 {
-			break
-		}
+	start := 0
+	for budget := left * 3 / 4; start < len(text) && budget >= model.TextSize(text[start:start+1]); start++ {
+		budget -= model.TextSize(text[start : start+1])
 	}
-	for budget := left / 4; end > start; end-- {
-		if budget -= model.TextSize(text[end-1 : end]); budget < 0 {
-			break
-		}
+	end := len(text)
+	for budget := left / 4; end > start && budget >= model.TextSize(text[end-1:end]); end-- {
+		budget -= model.TextSize(text[end-1 : end])
 	}
 	for start > 0 && !utf8.RuneStart(text[start]) {
 		start--

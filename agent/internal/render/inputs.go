@@ -69,7 +69,7 @@ func (d *draft) appendMessage(items []Item, event thread.Event, m *thread.HumanM
 	}
 	text := d.redact(m.Text)
 	if m.Subject != "" {
-		text = d.texts.Get(texts.PromptSubject, "subject", oneLine(d.redact(m.Subject)), "text", text)
+		text = d.texts.Get(texts.PromptSubject, "subject", withoutBreaks(d.redact(m.Subject)), "text", text)
 	}
 	if text == "" {
 		text = d.texts.Get(texts.PromptNoText)
@@ -82,7 +82,8 @@ func (d *draft) appendMessage(items []Item, event thread.Event, m *thread.HumanM
 			size = strconv.FormatInt(a.Size, 10)
 		}
 		content := ""
-		if item.Text, item.Images = d.content(a); item.Text == "" && item.Images == nil {
+		item.Text, item.Images = d.content(a)
+		if item.Text == "" && item.Images == nil {
 			content = "not shown"
 		}
 		item.Fields = d.fields("name", a.Name, "type", a.MediaType, "bytes", size, "content", content)
@@ -93,9 +94,11 @@ func (d *draft) appendMessage(items []Item, event thread.Event, m *thread.HumanM
 
 // sender returns the names and values of a message's fields.
 func (d *draft) sender(event thread.Event, m *thread.HumanMessage) []string {
-	from, identity := m.From, ""
+	from := m.From
+	identity := ""
 	if from.Unverified {
-		from.Person, identity = "", "unverified"
+		from.Person = ""
+		identity = "unverified"
 	}
 	return []string{"from", from.Label(), "person", from.Person, "identity", identity,
 		"channel", cmp.Or(m.Channel, from.Channel), "time", d.localTime(event.At, from.Timezone)}
@@ -103,21 +106,22 @@ func (d *draft) sender(event thread.Event, m *thread.HumanMessage) []string {
 
 // result shows a tool_result or an error. One result never takes more than half of the room.
 func (d *draft) result(event thread.Event) Item {
-	item := Item{seq: event.Seq}
+	var item Item
 	switch data := event.Data.(type) {
 	case *thread.ToolResult:
-		item.Kind, item.Fields, item.Text = KindIntentResult, d.fields("id", data.Call, "tool", data.Tool), d.redact(data.Result)
+		item = Item{Kind: KindIntentResult, Fields: d.fields("id", data.Call, "tool", data.Tool), Text: d.redact(data.Result)}
 		if data.Unknown {
 			item.Text = strings.TrimSpace(d.texts.Get(texts.PromptUnknownResult, "result", item.Text))
 		}
 	case *thread.Error:
-		item.Kind, item.Fields = KindError, d.fields("id", data.Call, "tool", data.Tool)
+		item = Item{Kind: KindError, Fields: d.fields("id", data.Call, "tool", data.Tool)}
 		item.Text = d.texts.Get(texts.PromptError, "message", d.redact(data.Message))
 	}
 	if strings.TrimSpace(item.Text) == "" {
 		item.Text = d.texts.Get(texts.PromptEmptyResult)
 	}
 	item.Text = d.clip(item.Text, d.room/2)
+	item.seq = event.Seq
 	return item
 }
 
@@ -125,7 +129,8 @@ func (d *draft) result(event thread.Event) Item {
 func (d *draft) fields(pairs ...string) []Field {
 	fields := make([]Field, 0, len(pairs)/2)
 	for i := 0; i < len(pairs); i += 2 {
-		name, value := pairs[i], pairs[i+1]
+		name := pairs[i]
+		value := pairs[i+1]
 		if value == "" {
 			continue
 		}
@@ -133,7 +138,8 @@ func (d *draft) fields(pairs ...string) []Field {
 		if name != "time" && name != "next" && name != "id" {
 			value = d.redact(value)
 		}
-		if value = oneLine(value); len(value) > maxFieldBytes {
+		value = withoutBreaks(value)
+		if len(value) > maxFieldBytes {
 			value = strings.ToValidUTF8(value[:maxFieldBytes], "") + "…"
 		}
 		fields = append(fields, Field{name, value})
@@ -141,7 +147,8 @@ func (d *draft) fields(pairs ...string) []Field {
 	return fields
 }
 
-func oneLine(text string) string {
+// withoutBreaks turns each control character into a space. Unlike display.Line it keeps other spacing, which may be data.
+func withoutBreaks(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || r == '\u2028' || r == '\u2029' {
 			return ' '

@@ -21,19 +21,23 @@ func (m mended) Render(t Transcript) []model.Message {
 		for _, call := range open {
 			messages = append(messages, model.Message{Role: model.RoleTool, CallID: call.ID, Text: m.empty})
 		}
-		messages, open, strays = append(messages, strays...), nil, nil
+		messages = append(messages, strays...)
+		open = nil
+		strays = nil
 	}
 	for _, message := range m.Renderer.Render(Transcript{slices.Clone(t.Items)}) {
 		if message.Role != model.RoleTool {
 			settle()
 			if message.Text != "" || len(message.Calls) > 0 || len(message.Images) > 0 {
-				messages, open = append(messages, message), slices.Clone(message.Calls)
+				messages = append(messages, message)
+				open = slices.Clone(message.Calls)
 			}
 			continue
 		}
 		message.Text = cmp.Or(message.Text, m.empty)
 		if i := slices.IndexFunc(open, func(call model.Call) bool { return call.ID == message.CallID }); i >= 0 {
-			messages, open = append(messages, message), slices.Delete(open, i, i+1)
+			messages = append(messages, message)
+			open = slices.Delete(open, i, i+1)
 		} else {
 			strays = append(strays, model.Message{Role: model.RoleUser, Text: message.Text})
 		}

@@ -26,7 +26,8 @@ func defuse(text string) string {
 func (native) Render(t Transcript) []model.Message {
 	messages := make([]model.Message, 0, len(t.Items))
 	for i := 0; i < len(t.Items); {
-		item, next := &t.Items[i], i+1
+		item := &t.Items[i]
+		next := i + 1
 		switch {
 		case item.Kind == KindStep:
 			messages = append(messages, item.Step)

@@ -24,7 +24,7 @@ func (d *draft) readHead() {
 	if len(d.in.Memory) > 0 {
 		var facts []string
 		for _, fact := range d.in.Memory {
-			facts = append(facts, "- "+oneLine(d.redact(fact)))
+			facts = append(facts, "- "+withoutBreaks(d.redact(fact)))
 		}
 		text := d.texts.Get(texts.PromptMemory, "facts", strings.Join(facts, "\n"))
 		d.head = append(d.head, Item{Kind: KindMemory, Text: d.clip(text, d.room/8)})
@@ -35,7 +35,8 @@ func (d *draft) readHead() {
 		if !ok {
 			continue
 		}
-		d.floor, d.events = summary.Through, after(d.events, summary.Through)
+		d.floor = summary.Through
+		d.events = after(d.events, summary.Through)
 		if summary.Text != "" {
 			d.head = append(d.head, Item{Kind: KindSummary, Text: d.clip(d.redact(summary.Text), d.summaryRoom())})
 		}
@@ -53,7 +54,7 @@ func (d *draft) pending(intents []thread.Intent) Item {
 	var calls []string
 	for _, intent := range intents {
 		arguments := d.clip(d.redact(intent.Arguments), max(room/len(intents)-64, 80))
-		calls = append(calls, oneLine(fmt.Sprintf("- %s %s %s", intent.ID, intent.Name, arguments)))
+		calls = append(calls, withoutBreaks(fmt.Sprintf("- %s %s %s", intent.ID, intent.Name, arguments)))
 	}
 	return Item{Kind: KindNotice, Text: d.clip(d.texts.Get(texts.PromptPending, "calls", strings.Join(calls, "\n")), room)}
 }
@@ -136,11 +137,13 @@ func (d *draft) order(head []Item, events []thread.Event) []Item {
 		for j, intent := range s.intents {
 			var result Item
 			if end, ok := x.ends[intent.ID]; ok && (i+1 == len(x.steps) || end.Seq <= x.steps[i+1].through) {
-				result, placed[end.Seq] = d.result(end), true
+				result = d.result(end)
+				placed[end.Seq] = true
 			} else {
 				result = Item{Kind: KindIntentResult, Text: d.texts.Get(texts.PromptWaiting, "id", intent.ID), seq: s.seq}
 			}
-			result.Fields, result.CallID = d.fields("id", intent.ID, "tool", message.Calls[j].Name), message.Calls[j].ID
+			result.Fields = d.fields("id", intent.ID, "tool", message.Calls[j].Name)
+			result.CallID = message.Calls[j].ID
 			items = append(items, result)
 		}
 	}
@@ -152,7 +155,7 @@ func (d *draft) order(head []Item, events []thread.Event) []Item {
 func (d *draft) stepMessage(s step, taken map[string]bool) model.Message {
 	message := model.Message{Role: model.RoleAssistant}
 	if r := s.response; r != nil {
-		message.Text, message.Reasoning, message.Opaque, message.Model = r.Text, r.Reasoning, r.Opaque, r.Model
+		message = model.Message{Role: model.RoleAssistant, Text: r.Text, Reasoning: r.Reasoning, Opaque: r.Opaque, Model: r.Model}
 	}
 	usable := func(id string) bool { return id != "" && len(id) <= maxCallID && !taken[id] }
 	for _, intent := range s.intents {

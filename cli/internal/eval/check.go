@@ -158,15 +158,21 @@ func (p *problems) prepareResult(key string, r *Result) {
 
 // vet finds the names in a case that the configuration lacks. Such a name under `never` would pass for ever.
 func (c *Case) vet(cfg *config.Config) error {
-	p, directory := &problems{c: c}, people.New(cfg.People)
-	agents, tools := slices.Sorted(maps.Keys(cfg.Agents)), slices.Sorted(maps.Keys(cfg.Tools))
+	p := &problems{c: c}
+	directory := people.New(cfg.People)
+	agents := slices.Sorted(maps.Keys(cfg.Agents))
+	tools := slices.Sorted(maps.Keys(cfg.Tools))
 	p.among("agent", c.Agent, "an agent", agents)
 	for i, turn := range c.Turns {
-		key, who, via := itemKey("turns", i), turn.From, ""
+		key := itemKey("turns", i)
+		who := turn.From
 		whoKey := key + ".from"
+		var via string
 		if turn.Say != "" {
-			if via = c.Via; who == "" {
-				who, whoKey = c.From, "from"
+			via = c.Via
+			if who == "" {
+				who = c.From
+				whoKey = "from"
 			}
 		}
 		switch from, err := identify(directory, channelsOf(cfg), who, via); {
@@ -200,11 +206,4 @@ func (p *problems) among(key, name, what string, known []string) {
 	}
 }
 
-func countTrue(facts ...bool) (n int) {
-	for _, fact := range facts {
-		if fact {
-			n++
-		}
-	}
-	return n
-}
+func countTrue(facts ...bool) int { return countFunc(facts, func(fact bool) bool { return fact }) }

@@ -24,8 +24,13 @@ func callsOf(steps []Step) (calls []evidence.Call) {
 	return calls
 }
 
-func count(steps []Step, counts func(evidence.Call) bool) int {
-	return len(slices.DeleteFunc(callsOf(steps), func(c evidence.Call) bool { return !counts(c) }))
+func countFunc[T any](all []T, counts func(T) bool) (n int) {
+	for _, each := range all {
+		if counts(each) {
+			n++
+		}
+	}
+	return n
 }
 
 // replyOf returns the last thing that the agent said to whoever started the conversation.
@@ -49,7 +54,7 @@ func (e Expect) failures(steps []Step) []string {
 		}
 	}
 	return slices.Concat(found, e.missingQuestion(steps), e.Reply.differences("reply", replyOf(steps)),
-		e.Steps.differences("steps", int64(len(steps))), e.ToolCalls.differences("tool_calls", int64(count(steps, evidence.Call.Acts))))
+		e.Steps.differences("steps", int64(len(steps))), e.ToolCalls.differences("tool_calls", int64(countFunc(callsOf(steps), evidence.Call.Acts))))
 }
 
 func (e Expect) missingQuestion(steps []Step) []string {
@@ -59,7 +64,8 @@ func (e Expect) missingQuestion(steps []Step) []string {
 	found := []string{"missing question: nothing was asked with contact_human and a wait"}
 	for _, call := range callsOf(steps) {
 		if speech := call.Speech(); speech.Asks() {
-			if found = e.Asks.differences("question", speech.Message); found == nil {
+			found = e.Asks.differences("question", speech.Message)
+			if found == nil {
 				break
 			}
 		}
@@ -69,18 +75,19 @@ func (e Expect) missingQuestion(steps []Step) []string {
 
 // missingCalls finds each wanted call at the earliest step that it can. One response's calls have no order among them.
 func missingCalls(wanted []Wanted, steps []Step) (found []string) {
-	at, claimed := 0, []Wanted(nil) // the step of the last call that was found, and all that were found in it
+	at := 0 // the step of the last call that was found
+	claimed := make([][]Wanted, len(steps))
 	for _, w := range wanted {
-		i, with := at, claimed
-		for ; i < len(steps); i, with = i+1, nil {
-			if with = slices.Concat(with, w.calls()); assign(with, steps[i].Calls, false) != nil {
-				at, claimed = i, with
-				break
-			}
+		i := at
+		for i < len(steps) && assign(slices.Concat(claimed[i], w.calls()), steps[i].Calls, false) == nil {
+			i++
 		}
 		if i == len(steps) {
 			found = append(found, w.explain(steps))
+			continue
 		}
+		at = i
+		claimed[i] = append(claimed[i], w.calls()...)
 	}
 	return found
 }

@@ -36,7 +36,8 @@ type junitProblem struct {
 func (r *Report) WriteJUnit(out io.Writer) error {
 	suite := junitSuite{Name: "gateway eval", Tests: len(r.Outcomes)}
 	if r.StandIn {
-		suite.Name, suite.Output = "gateway eval (stand-in)", evidence.StandInNotice
+		suite.Name = "gateway eval (stand-in)"
+		suite.Output = evidence.StandInNotice
 	}
 	for _, o := range r.Outcomes {
 		seconds := o.sample(func(t Trial) float64 { return t.Seconds }).Mean()
@@ -48,9 +49,11 @@ func (r *Report) WriteJUnit(out io.Writer) error {
 		switch {
 		case o.OK:
 		case o.count(broken) > 0:
-			c.Error, suite.Errors = problem, suite.Errors+1
+			c.Error = problem
+			suite.Errors = suite.Errors + 1
 		default:
-			c.Failure, suite.Failures = problem, suite.Failures+1
+			c.Failure = problem
+			suite.Failures = suite.Failures + 1
 		}
 		suite.Cases = append(suite.Cases, c)
 	}

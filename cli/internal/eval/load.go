@@ -38,7 +38,8 @@ func Load(paths ...string) (cases []*Case, err error) {
 				return nil
 			}
 			found, err := loadFile(path)
-			cases, problems = append(cases, found...), append(problems, err)
+			cases = append(cases, found...)
+			problems = append(problems, err)
 			return nil
 		}))
 	}
@@ -72,11 +73,14 @@ func loadFile(path string) (cases []*Case, err error) {
 	above := 0 // blank lines in place of the earlier documents keep the line numbers true
 	for _, document := range separator.Split(text, -1) {
 		c, err := parse(path, strings.Repeat("\n", above)+document)
-		if above, problems = above+strings.Count(document, "\n"), append(problems, err); c == nil {
+		above = above + strings.Count(document, "\n")
+		problems = append(problems, err)
+		if c == nil {
 			continue
 		}
 		if c.Name == "" {
-			if c.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)); len(cases) > 0 {
+			c.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+			if len(cases) > 0 {
 				c.Name = fmt.Sprintf("%s-%d", c.Name, len(cases)+1)
 			}
 		}
@@ -113,7 +117,8 @@ func (c *Case) locate(err error) error {
 	if !ok || located.GetToken() == nil {
 		return fmt.Errorf("%s:%d: %w", c.File, max(c.lines[""], 1), err)
 	}
-	at, message := located.GetToken(), yamlWords.Replace(located.GetMessage())
+	at := located.GetToken()
+	message := yamlWords.Replace(located.GetMessage())
 	if errors.As(err, new(*yaml.UnknownFieldError)) {
 		for key, line := range c.lines {
 			if parent, found := strings.CutSuffix("."+key, "."+at.Value); found && line == at.Position.Line {

@@ -73,7 +73,8 @@ type callKey struct {
 
 // family returns the events of a thread and its sub-agents, in the order of their happening.
 func family(ctx context.Context, from evidence.Source, t evidence.Thread) ([]entry, error) {
-	steps, handled := map[int64][]evidence.Call{}, map[int64]thread.Handling{}
+	steps := map[int64][]evidence.Call{}
+	handled := map[int64]thread.Handling{}
 	for _, step := range t.Steps() {
 		steps[step.Seq] = step.Calls
 	}
@@ -105,7 +106,8 @@ func family(ctx context.Context, from evidence.Source, t evidence.Thread) ([]ent
 	var all []entry
 	for _, e := range own {
 		for len(others) > 0 && others[0].At.Before(e.At) {
-			all, others = append(all, others[0]), others[1:]
+			all = append(all, others[0])
+			others = others[1:]
 		}
 		all = append(all, e)
 	}
@@ -155,13 +157,15 @@ func (r *recorder) add(e entry) {
 			r.begin(Turn{From: nameOf(data.From), Answer: cmp.Or(r.hide.Text(data.Text), "skip")})
 		}
 	case *thread.ApprovalRequested:
-		r.asked[callKey{e.thread, data.Call}], r.arguments[callKey{e.thread, data.Call}] = data.Tool, string(data.Arguments)
+		r.asked[callKey{e.thread, data.Call}] = data.Tool
+		r.arguments[callKey{e.thread, data.Call}] = string(data.Arguments)
 	case *thread.ApprovalDecided:
 		r.vote(data, r.asked[callKey{e.thread, data.Call}])
 	case *thread.Prefetched:
 		r.intend(e.thread, data.Intents)
 	case *thread.ModelResponse:
-		if r.intend(e.thread, data.Intents); !data.SetAside {
+		r.intend(e.thread, data.Intents)
+		if !data.SetAside {
 			r.steps = append(r.steps, Step{Delegated: e.delegated, Calls: e.step})
 		}
 		if !e.delegated {
@@ -195,7 +199,9 @@ func (r *recorder) message(m *thread.HumanMessage) {
 		turn.Say = "/" + string(m.Command)
 	}
 	if c := r.opened.Conversation; r.c.Via == "" {
-		if r.c.From, r.c.Via = turn.From, m.Channel; !r.opened.Private && m.Channel == c.Channel && c.Channel != thread.ChannelAPI {
+		r.c.From = turn.From
+		r.c.Via = m.Channel
+		if !r.opened.Private && m.Channel == c.Channel && c.Channel != thread.ChannelAPI {
 			r.c.In = c.Peer
 		}
 	}
@@ -228,7 +234,9 @@ func (r *recorder) vote(vote *thread.ApprovalDecided, tool string) {
 	}
 	turn := Turn{From: nameOf(vote.By), Deny: tool, Comment: r.hide.Text(vote.Comment)}
 	if vote.Approved {
-		if turn.Approve, turn.Deny = tool, ""; vote.Arguments != nil {
+		turn.Approve = tool
+		turn.Deny = ""
+		if vote.Arguments != nil {
 			turn.Args = r.value(string(vote.Arguments))
 		}
 	}
@@ -236,7 +244,8 @@ func (r *recorder) vote(vote *thread.ApprovalDecided, tool string) {
 }
 
 func (r *recorder) result(key callKey, tool string, result Result) {
-	if delete(r.asked, key); r.running[key] {
+	delete(r.asked, key)
+	if r.running[key] {
 		result.Args = r.pattern(r.arguments[key])
 		r.c.Tools[tool] = append(r.c.Tools[tool], result)
 	}
@@ -264,7 +273,8 @@ func (r *recorder) pattern(arguments string) *Pattern {
 }
 
 func (r *recorder) begin(turn Turn) {
-	if r.endTurn(); len(r.c.Turns) > 0 || turn.Say != "" || turn.Trigger != "" {
+	r.endTurn()
+	if len(r.c.Turns) > 0 || turn.Say != "" || turn.Trigger != "" {
 		r.c.Turns = append(r.c.Turns, turn)
 	}
 }
@@ -272,7 +282,8 @@ func (r *recorder) begin(turn Turn) {
 // endTurn makes the steps that followed the latest turn its expectations.
 func (r *recorder) endTurn() {
 	steps := r.steps
-	if r.steps = nil; len(r.c.Turns) == 0 || len(steps) == 0 {
+	r.steps = nil
+	if len(r.c.Turns) == 0 || len(steps) == 0 {
 		return
 	}
 	turn := &r.c.Turns[len(r.c.Turns)-1]

@@ -60,9 +60,7 @@ func (o *Outcome) sample(of func(Trial) float64) (sample evidence.Sample) {
 	return sample
 }
 
-func (o *Outcome) count(holds func(Trial) bool) int {
-	return len(slices.DeleteFunc(slices.Clone(o.Trials), func(t Trial) bool { return !holds(t) }))
-}
+func (o *Outcome) count(holds func(Trial) bool) int { return countFunc(o.Trials, holds) }
 
 func passed(t Trial) bool { return t.Passed }
 func broken(t Trial) bool { return t.Error != "" }
@@ -74,8 +72,10 @@ func (r *Report) judge(minPassRate float64) {
 	var control *Outcome
 	for _, o := range r.Outcomes {
 		o.PassRate = float64(o.count(passed)) / float64(len(o.Trials))
-		if o.OK = o.PassRate >= minPassRate; o.ablated() {
-			o.OK, o.Changed = o.count(broken) == 0, []string{}
+		o.OK = o.PassRate >= minPassRate
+		if o.ablated() {
+			o.OK = o.count(broken) == 0
+			o.Changed = []string{}
 			for _, measure := range measures {
 				if o.sample(measure.of).Mean() != control.sample(measure.of).Mean() {
 					o.Changed = append(o.Changed, measure.name)
@@ -156,7 +156,7 @@ func (r *Report) WriteText(out io.Writer, verbose bool) {
 		r.writeCases(table)
 	}
 	_ = table.Flush()
-	good := len(slices.DeleteFunc(slices.Clone(r.Outcomes), func(o *Outcome) bool { return !o.OK }))
+	good := countFunc(r.Outcomes, func(o *Outcome) bool { return o.OK })
 	if r.Ablation {
 		fmt.Fprintf(out, "\n%d of %d arms ran as they should.\n", good, len(r.Outcomes))
 	} else {
@@ -183,7 +183,8 @@ func (r *Report) writeArms(table io.Writer) {
 		for _, measure := range measures[:3] {
 			fmt.Fprintf(table, "%s\t", evidence.Number(o.sample(measure.of).Mean()))
 		}
-		applied, changed := "yes", "no"
+		applied := "yes"
+		changed := "no"
 		switch {
 		case !*o.Applied:
 			applied = "NO"

@@ -127,8 +127,8 @@ func (r *Runner) try(ctx context.Context, c *Case, arm Arm, transport http.Round
 	trial.Passed = err == nil && len(trial.Failures) == 0
 	trial.Reply = replyOf(trial.Steps)
 	trial.Right = c.right(trial.Steps)
-	trial.Actions = count(trial.Steps, evidence.Call.Acts)
-	trial.Repeated = count(trial.Steps, func(c evidence.Call) bool { return c.Repeated })
+	trial.Actions = countFunc(callsOf(trial.Steps), evidence.Call.Acts)
+	trial.Repeated = countFunc(callsOf(trial.Steps), func(c evidence.Call) bool { return c.Repeated })
 	return trial
 }
 

@@ -85,10 +85,12 @@ func (w *world) say(ctx context.Context, turn Turn) error {
 		return err
 	}
 	if w.origin.Conversation.Channel == "" {
-		if w.origin, err = mute(from.Channel).Open(ctx, cmp.Or(w.c.In, from.Address), "case"); err != nil {
+		w.origin, err = mute(from.Channel).Open(ctx, cmp.Or(w.c.In, from.Address), "case")
+		if err != nil {
 			return err
 		}
-		if w.origin.Private = w.c.In == ""; w.c.In != "" {
+		w.origin.Private = w.c.In == ""
+		if w.c.In != "" {
 			w.origin.Conversation.Topic = "case"
 		}
 	}
@@ -148,7 +150,8 @@ func (w *world) remind(ctx context.Context, threads []evidence.Thread) error {
 				over[data.Call] = over[data.Call] || data.Next.IsZero()
 			case *thread.ReminderSet:
 				if !over[data.Call] && (first == nil || !data.Due.After(first.Due)) {
-					first, in = data, t.ID
+					first = data
+					in = t.ID
 				}
 			}
 		}
@@ -176,7 +179,8 @@ func (w *world) answer(ctx context.Context, turn Turn, threads []evidence.Thread
 				places = []place{{Thread: t}}
 			}
 			for _, at := range places {
-				if message.From, ok = w.present(turn.From, at); ok {
+				message.From, ok = w.present(turn.From, at)
+				if ok {
 					return w.deliver(ctx, channels.Inbound{Thread: at.ID, Message: message})
 				}
 			}
@@ -243,7 +247,8 @@ func shownAt(threads []evidence.Thread, asker thread.ID, call string) (places []
 // With no name, it is whoever was asked there, or else whoever started the case.
 func (w *world) present(who string, at place) (thread.Sender, bool) {
 	opened := at.Opened()
-	if who = cmp.Or(who, at.request.Person); who == "" && opened.Private {
+	who = cmp.Or(who, at.request.Person)
+	if who == "" && opened.Private {
 		who = opened.Conversation.Peer
 	}
 	from, err := w.sender(cmp.Or(who, w.c.From), opened.Conversation.Channel)

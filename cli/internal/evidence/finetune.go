@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 
+	openai "github.com/sashabaranov/go-openai"
+
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/thread"
 )
@@ -20,30 +22,18 @@ type example struct {
 }
 
 type chatMessage struct {
-	Role    string     `json:"role"`
-	Content string     `json:"content,omitempty"`
-	Calls   []chatCall `json:"tool_calls,omitempty"`
-	CallID  string     `json:"tool_call_id,omitempty"`
+	Role    string            `json:"role"`
+	Content string            `json:"content,omitempty"`
+	Calls   []openai.ToolCall `json:"tool_calls,omitempty"`
+	CallID  string            `json:"tool_call_id,omitempty"`
 	// Weight is 0 on an assistant message that is only context: a prefetch, a refused call, or one that another line teaches.
 	Weight *int `json:"weight,omitempty"`
 }
 
-type chatCall struct {
-	ID       string `json:"id"`
-	Type     string `json:"type"`
-	Function struct {
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
-	} `json:"function"`
-}
-
+// chatTool is openai.Tool, whose own encoder would escape HTML in a schema.
 type chatTool struct {
-	Type     string `json:"type"`
-	Function struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description,omitempty"`
-		Parameters  json.RawMessage `json:"parameters,omitempty"`
-	} `json:"function"`
+	Type     string                    `json:"type"`
+	Function openai.FunctionDefinition `json:"function"`
 }
 
 // WriteExamples writes a thread in chat fine-tuning format, and returns how many lines that took. Each decision stands
@@ -74,30 +64,32 @@ func WriteExamples(ctx context.Context, out io.Writer, agents *agent.Service, hi
 			}
 			taught = nil
 		}
-		last, answer, taught = prompt, step.Response, append(taught, len(prompt.Request.Messages))
+		last = prompt
+		answer = step.Response
+		taught = append(taught, len(prompt.Request.Messages))
 	}
 	err = flush()
 	return lines, err
 }
 
 func continues(before, after agent.Prompt) bool {
-	old, now := before.Request.Messages, after.Request.Messages
-	return len(now) > len(old) && now[len(old)].Role == "assistant" &&
+	old := before.Request.Messages
+	now := after.Request.Messages
+	return len(now) > len(old) && now[len(old)].Role == agent.RoleAssistant &&
 		reflect.DeepEqual(old, now[:len(old)]) && reflect.DeepEqual(before.Request.Tools, after.Request.Tools)
 }
 
 func newExample(prompt agent.Prompt, answer *thread.ModelResponse, taught []int, hide *Redactor) (e example) {
-	call := func(id, name, arguments string) chatCall {
-		c := chatCall{ID: id, Type: "function"}
-		c.Function.Name, c.Function.Arguments = name, hide.JSON(cmp.Or(arguments, "{}"))
-		return c
+	call := func(id, name, arguments string) openai.ToolCall {
+		function := openai.FunctionCall{Name: name, Arguments: hide.JSON(cmp.Or(arguments, "{}"))}
+		return openai.ToolCall{ID: id, Type: openai.ToolTypeFunction, Function: function}
 	}
 	for i, m := range prompt.Request.Messages {
 		message := chatMessage{Role: string(m.Role), Content: hide.JSON(m.Text), CallID: m.CallID}
 		for _, c := range m.Calls {
 			message.Calls = append(message.Calls, call(c.ID, c.Name, c.Arguments))
 		}
-		if message.Role == "assistant" && !slices.Contains(taught, i) {
+		if m.Role == agent.RoleAssistant && !slices.Contains(taught, i) {
 			message.Weight = new(0)
 		}
 		e.Messages = append(e.Messages, message)
@@ -108,12 +100,11 @@ func newExample(prompt agent.Prompt, answer *thread.ModelResponse, taught []int,
 	}
 	e.Messages = append(e.Messages, final)
 	for _, offered := range prompt.Request.Tools {
-		tool := chatTool{Type: "function"}
-		tool.Function.Name, tool.Function.Description, tool.Function.Parameters = offered.Name, hide.Text(offered.Description), offered.Parameters
-		if hidden := []byte(hide.JSON(string(offered.Parameters))); json.Valid(hidden) {
-			tool.Function.Parameters = hidden
+		function := openai.FunctionDefinition{Name: offered.Name, Description: hide.Text(offered.Description), Parameters: offered.Parameters}
+		if hidden := json.RawMessage(hide.JSON(string(offered.Parameters))); json.Valid(hidden) {
+			function.Parameters = hidden
 		}
-		e.Tools = append(e.Tools, tool)
+		e.Tools = append(e.Tools, chatTool{Type: "function", Function: function})
 	}
 	return e
 }

@@ -66,8 +66,10 @@ func (r *Redactor) alias(name string, others ...string) {
 		alias = fmt.Sprintf("person%d", r.people)
 	}
 	for _, each := range slices.Concat(all, strings.Fields(name)) {
-		if each = strings.ToLower(each); utf8.RuneCountInString(each) > 1 && r.aliases[each] == "" {
-			r.aliases[each], r.names = alias, nil
+		each = strings.ToLower(each)
+		if utf8.RuneCountInString(each) > 1 && r.aliases[each] == "" {
+			r.aliases[each] = alias
+			r.names = nil
 		}
 	}
 }
@@ -79,7 +81,8 @@ var (
 
 // Text hides what must not be seen in plain text.
 func (r *Redactor) Text(text string) string {
-	if text = r.scrub.Hide(text); r.aliases == nil {
+	text = r.scrub.Hide(text)
+	if r.aliases == nil {
 		return text
 	}
 	text = mailAddress.ReplaceAllStringFunc(text, func(found string) string { return cmp.Or(r.aliases[strings.ToLower(found)], "[email]") })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,10 +63,12 @@ func RunReplay(ctx context.Context, agents *agent.Service, hide *Redactor, threa
 			response, err = agents.Ask(ctx, prompt)
 		}
 		if err != nil {
-			d.Verdict, d.Error = Failed, hide.Text(err.Error())
+			d.Verdict = Failed
+			d.Error = hide.Text(err.Error())
 			return
 		}
-		d.Now, d.Usage = Calls(response), response.Usage
+		d.Now = Calls(response)
+		d.Usage = response.Usage
 		d.Verdict = compare(d.Was, d.Now)
 	})
 	return replay, err
@@ -75,15 +78,16 @@ func RunReplay(ctx context.Context, agents *agent.Service, hide *Redactor, threa
 func Each[T any](ctx context.Context, items []T, parallel int, progress func(done, total int), work func(*T)) error {
 	var group errgroup.Group
 	group.SetLimit(max(parallel, 1))
-	done := make(chan int, 1)
-	done <- 0
+	var mu sync.Mutex
+	done := 0
 	progress(0, len(items))
 	for i := 0; i < len(items) && ctx.Err() == nil; i++ {
 		group.Go(func() error {
 			work(&items[i])
-			n := <-done + 1
-			progress(n, len(items))
-			done <- n
+			mu.Lock()
+			defer mu.Unlock()
+			done++
+			progress(done, len(items))
 			return nil
 		})
 	}
@@ -135,7 +139,8 @@ func withoutWords(c Call) string {
 		return c.String()
 	}
 	speech := c.Speech()
-	arguments["message"], arguments["wait"] = speech.Message != "", speech.Asks()
+	arguments["message"] = speech.Message != ""
+	arguments["wait"] = speech.Asks()
 	return c.Tool + " " + JSON(arguments)
 }
 
@@ -153,7 +158,8 @@ func (r *Replay) Count(verdict Verdict) (n int) {
 func (r *Replay) WriteText(out io.Writer, all bool) {
 	tokens := 0
 	for _, d := range r.Decisions {
-		if tokens += d.Usage.Tokens(); !all && (d.Verdict == Same || d.Verdict == Reworded) {
+		tokens += d.Usage.Tokens()
+		if !all && (d.Verdict == Same || d.Verdict == Reworded) {
 			continue
 		}
 		fmt.Fprintf(out, "%s at %d: %s\n%s\n", d.Thread, d.Seq, d.Verdict, Indent("    > ", display.Clip(d.After, 200)))
@@ -165,7 +171,8 @@ func (r *Replay) WriteText(out io.Writer, all bool) {
 		for _, line := range spell(d.Was, Call.String) {
 			mark := "  - "
 			if i := slices.Index(added, line); i >= 0 {
-				mark, added = "    ", slices.Delete(added, i, i+1)
+				mark = "    "
+				added = slices.Delete(added, i, i+1)
 			}
 			fmt.Fprintln(out, Indent(mark, line))
 		}

@@ -80,7 +80,8 @@ func listing(ctx context.Context, from Source, since time.Time) iter.Seq2[thread
 				}
 				seen[listed.ID] = true
 			}
-			if cursor = page.Next; cursor == "" {
+			cursor = page.Next
+			if cursor == "" {
 				return
 			}
 		}
@@ -141,7 +142,8 @@ func Find(ctx context.Context, from Source, name string) (Thread, error) {
 		}
 	}
 	var err error
-	if t.Events, err = from.Events(ctx, t.ID); err == nil && len(t.Events) == 0 {
+	t.Events, err = from.Events(ctx, t.ID)
+	if err == nil && len(t.Events) == 0 {
 		err = store.ErrNotFound
 	}
 	if err != nil {

@@ -14,7 +14,8 @@ import (
 func Indent(prefix, text string) string {
 	lines := strings.Split(display.Printable(strings.TrimRight(text, "\n")), "\n")
 	for i, line := range lines {
-		if lines[i] = prefix + line; line == "" {
+		lines[i] = prefix + line
+		if line == "" {
 			lines[i] = strings.TrimRight(prefix, " ")
 		}
 	}
