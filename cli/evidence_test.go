@@ -14,10 +14,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/internal/server/admin"
+	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -73,7 +73,7 @@ func (d *childDemo) act(t *testing.T, action, who, text, on string) {
 // awaitSent waits until a message with a text has been sent, and returns its thread and the provider's id for it.
 func (d *childDemo) awaitSent(t *testing.T, text string) (id, messageID string) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	testkit.Eventually(t, "a message with "+text, func() bool {
 		page, _ := d.admin.List(t.Context(), url.Values{})
 		for _, listed := range page.Threads {
 			detail, _ := d.admin.Get(t.Context(), listed.ID)
@@ -83,13 +83,15 @@ func (d *childDemo) awaitSent(t *testing.T, text string) (id, messageID string) 
 					sent, ok = (*thread.MessageSent)(delivered), true
 				}
 				if ok && strings.Contains(evidence.JSON(detail.Events[sent.Message-1]), text) {
-					return string(listed.ID), sent.ProviderID
+					id = string(listed.ID)
+					messageID = sent.ProviderID
+					return true
 				}
 			}
 		}
-	}
-	t.Fatalf("nothing was sent with %q", text)
-	return "", ""
+		return false
+	})
+	return id, messageID
 }
 
 // world returns everything that Slack, the mail server and Twilio hold.
@@ -213,7 +215,7 @@ func TestEvidenceCommands(t *testing.T) {
 		howdy := startChildDemo(t, "--config", "examples/howdy/gateway.yaml")
 		howdy.act(t, "sms", "rohit", "I like oolong", "")
 		id, _ := howdy.awaitSent(t, "Noted.")
-		wantExit(t, "context "+id, 0, "⟦memory⟧", "the running gateway built this request")
+		wantExit(t, "context "+id, 0, "⟦memory⟧", "── tool definitions", "→ remember", "the running gateway built this request")
 		wantExit(t, "replay "+id, 0, "warning: memories and the content of attachments are left out")
 	})
 

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/testkit"
 )
 
 // TestMain lets the test binary stand in for an MCP server's command.
@@ -106,16 +106,5 @@ func wantError(t *testing.T, err error, want string) {
 // until waits for an MCP server's state to satisfy a condition.
 func (r running) until(t *testing.T, server string, holds func(*serverState) bool) {
 	t.Helper()
-	limit := time.After(time.Minute)
-	for {
-		state := r.server(server).state.Load()
-		if holds(state) {
-			return
-		}
-		select {
-		case <-state.replaced:
-		case <-limit:
-			t.Fatalf("still waiting; health: %v", r.Health())
-		}
-	}
+	testkit.Eventually(t, "a state of the MCP server "+server, func() bool { return holds(r.server(server).state.Load()) })
 }

@@ -147,6 +147,44 @@ func TestTheCheckFailsIfAnArmIsNotApplied(t *testing.T) {
 	}
 }
 
+func TestTheCheckFailsIfAnArmTakesOutTooMuch(t *testing.T) {
+	for want, overdo := range map[string]func(agent.Source) agent.Source{
+		"request 1 has no tools":        func(s agent.Source) agent.Source { return ablate(NoTools, s) },
+		"request 2 has a result hidden": func(s agent.Source) agent.Source { return ablate(NoResults, s) },
+		"request 1 lacks the system prompt": func(s agent.Source) agent.Source {
+			s.System = "Improvise."
+			return s
+		},
+	} {
+		runner, _ := countingRunner(t)
+		runner.ablate = func(arm Arm, source agent.Source) agent.Source { return overdo(ablate(arm, source)) }
+		if a := runner.try(t.Context(), runner.cases[0], NoReasoning, http.DefaultTransport, patience).Ablation; a.Applied || a.Problem != want {
+			t.Errorf("got %+v, want %q", a, want)
+		}
+	}
+}
+
+func TestARequestForASummaryIsAblatedToo(t *testing.T) {
+	t.Parallel()
+	model := startModel(t, func(r standin.Request) standin.Response {
+		if r.Last().Kind == standin.KindMessage && bytes.Contains(r.Body, []byte(toolsMark)) {
+			return standin.Do("stock", tea)
+		}
+		return finished
+	})
+	cfg := shopWith(t, model.URL())
+	small := cfg.Models["default"]
+	small.ContextTokens = 4000
+	cfg.Models["default"] = small
+	turn := "{say: " + strings.Repeat("more tea ", 200) + "},"
+	runner := runnerOf(t, cfg, writeCase(t, "tools: {stock: "+resultMark+"}\nturns: ["+strings.Repeat(turn, 6)+"]\nexpect: {reply: {$contains: teas}}"))
+	trial := runner.try(t.Context(), runner.cases[0], NoResults, http.DefaultTransport, patience)
+	summaries := slices.DeleteFunc(model.Requests(), func(r standin.Request) bool { return bytes.Contains(r.Body, []byte(toolsMark)) })
+	if !trial.Ablation.Applied || len(summaries) == 0 || !bytes.Contains(summaries[0].Body, []byte(hidden)) {
+		t.Errorf("got %+v and the error %q, after %d requests for a summary", trial.Ablation, trial.Error, len(summaries))
+	}
+}
+
 func TestAnArmThatIsNotAppliedFailsTheWholeAblation(t *testing.T) {
 	t.Parallel()
 	runner, _ := countingRunner(t)

@@ -105,6 +105,8 @@ func inspect(arm Arm, whole agent.Source, body string) (problem string) {
 	switch {
 	case slices.ContainsFunc(gone, isLeftOver):
 		return leftovers[arm]
+	case arm != NoResults && holds(hidden):
+		return "has a result hidden"
 	case !holds(whole.System):
 		return "lacks the system prompt"
 	case arm != NoTools && len(whole.Tools) > 0 && !holds(whole.Tools[0].Description):
