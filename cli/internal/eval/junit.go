@@ -50,10 +50,10 @@ func (r *Report) WriteJUnit(out io.Writer) error {
 		case o.OK:
 		case o.count(broken) > 0:
 			c.Error = problem
-			suite.Errors = suite.Errors + 1
+			suite.Errors++
 		default:
 			c.Failure = problem
-			suite.Failures = suite.Failures + 1
+			suite.Failures++
 		}
 		suite.Cases = append(suite.Cases, c)
 	}

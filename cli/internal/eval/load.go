@@ -73,7 +73,7 @@ func loadFile(path string) (cases []*Case, err error) {
 	above := 0 // blank lines in place of the earlier documents keep the line numbers true
 	for _, document := range separator.Split(text, -1) {
 		c, err := parse(path, strings.Repeat("\n", above)+document)
-		above = above + strings.Count(document, "\n")
+		above += strings.Count(document, "\n")
 		problems = append(problems, err)
 		if c == nil {
 			continue
