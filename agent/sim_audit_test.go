@@ -61,6 +61,7 @@ func (w *world) audit() map[string]int {
 		w.auditSends(id, events)
 		w.auditSummaries(id, events)
 		w.auditCuts(id, events)
+		w.auditView(id, events)
 		if text, _ := json.Marshal(events); strings.Contains(string(text), simSecret) {
 			w.breach("thread %s holds a secret", id)
 		}
@@ -257,7 +258,7 @@ func (w *world) auditSends(id thread.ID, events []thread.Event) {
 func (w *world) auditRuns(threads map[thread.ID][]thread.Event, seen map[string]int) {
 	runs := map[string]int{}
 	for _, run := range w.runs {
-		call := run.call.Key[strings.LastIndexByte(run.call.Key, '-')+1:]
+		call := run.callID()
 		events := threads[run.call.Thread]
 		started := false
 		each(events, func(e thread.Event, s *thread.ToolStarted) {

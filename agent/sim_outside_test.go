@@ -89,7 +89,7 @@ func (p provider) sendReceipts(id thread.Ref) {
 		p.running.Go(func() {
 			time.Sleep(time.Duration(p.roll(1_000_000)))
 			receipt := channels.Receipt{ID: id, ProviderID: id.String(), Status: status}
-			_ = p.world.replica(p.roll(2)).hosts.For(p.name).Report(context.Background(), receipt) // receipts do get lost
+			_ = p.world.replica(p.roll(2)).intake.Host(p.name).Report(context.Background(), receipt) // receipts do get lost
 		})
 	}
 }
@@ -113,6 +113,8 @@ type toolRun struct {
 	call agent.Call
 	at   time.Time
 }
+
+func (run toolRun) callID() string { return run.call.Key[strings.LastIndexByte(run.call.Key, '-')+1:] }
 
 func (r *replica) tools() []agent.Tool {
 	var all []agent.Tool

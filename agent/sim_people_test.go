@@ -147,7 +147,7 @@ func (w *world) deliver(who character, channel string, in channels.Inbound) {
 	in.Message.Route = map[string]string{"key": in.Key}
 	w.running.Go(func() {
 		for left := 1 + w.roll(4)/3; left > 0; time.Sleep(time.Duration(w.roll(200)) * time.Millisecond) {
-			err := w.replica(w.roll(2)).hosts.For(channel).Deliver(context.Background(), in)
+			err := w.replica(w.roll(2)).intake.Host(channel).Deliver(context.Background(), in)
 			if _, refused := errors.AsType[*channels.Refusal](err); refused {
 				return
 			}

@@ -171,7 +171,7 @@ type replica struct {
 	*world
 	slot   int
 	agents *agent.Service
-	hosts  *intake.Hosts
+	intake *intake.Intake
 	stop   context.CancelFunc
 
 	state  sync.Mutex
@@ -179,12 +179,6 @@ type replica struct {
 	fuse   int // how many more steps it lives; zero for no limit
 	thawAt time.Time
 	nudge  func(thread.ID)
-}
-
-type untraced struct{}
-
-func (untraced) Inbound(context.Context, string, thread.ID) (string, func(error)) {
-	return "", func(error) {}
 }
 
 func (w *world) boot(slot int) {
@@ -201,10 +195,7 @@ func (w *world) boot(slot int) {
 		}
 		r.agents.Attach(name, adapter)
 	}
-	r.hosts = &intake.Hosts{
-		Snapshot: snap, Store: w.store, Agents: r.agents,
-		Tracer: untraced{}, Journal: &intake.Journal{Store: w.store, Log: log}, Health: &intake.Health{},
-	}
+	r.intake = intake.New(snap, w.store, r.agents, nil)
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(context.Background())
 	w.mu.Lock()
