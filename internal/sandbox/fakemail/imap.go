@@ -116,7 +116,8 @@ func (r *imapSession) Search(kind imapserver.NumKind, criteria *imap.SearchCrite
 }
 
 func (r *imapSession) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
-	known, withheld := r.known.Load(), r.server.inbox.withheld.Load()
+	known := r.known.Load()
+	withheld := r.server.inbox.withheld.Load()
 	for _, place := range known.places(set) {
 		m := known.mails[place-1]
 		if withheld != nil && len(options.BodySection) > 0 && read(m.raw).ID == *withheld {

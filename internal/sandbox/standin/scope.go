@@ -57,13 +57,18 @@ func read(items []Item, tools []Tool) (s scope, cues []Item) {
 		}
 	}
 	var inputs, ends []Item
-	narrated, prefetched := false, map[string]bool{}
+	narrated := false
+	prefetched := map[string]bool{}
 	for _, item := range items {
 		switch item.Kind {
 		case KindIntent:
 			prefetch := !narrated && item.Arguments == "{}" && !slices.Contains(intents, item.Tool)
-			if prefetched[item.Tool] = prefetch; !prefetch {
-				inputs, ends, s.Batch, s.Question = nil, nil, nil, ""
+			prefetched[item.Tool] = prefetch
+			if !prefetch {
+				inputs = nil
+				ends = nil
+				s.Batch = nil
+				s.Question = ""
 				s.Called[item.Tool] = arguments(item)
 			}
 			continue
@@ -72,17 +77,23 @@ func read(items []Item, tools []Tool) (s scope, cues []Item) {
 		case KindResult, KindError:
 			s.note(item)
 			if !prefetched[item.Tool] && item.Tool != "done" {
-				ends, s.Batch = append(ends, item), append(s.Batch, outcome{item.Tool, arguments(item), resultOf(item)})
+				ends = append(ends, item)
+				s.Batch = append(s.Batch, outcome{item.Tool, arguments(item), resultOf(item)})
 			}
 		case KindMessage:
-			s.From, s.Person, s.Channel = item.Fields["from"], item.Fields["person"], item.Fields["channel"]
+			s.From = item.Fields["from"]
+			s.Person = item.Fields["person"]
+			s.Channel = item.Fields["channel"]
 			s.Cause = afterMessage
 			s.Subject, _ = splitSubject(item.Text)
-			s.Messages, inputs = append(s.Messages, words(item)), append(inputs, item)
+			s.Messages = append(s.Messages, words(item))
+			inputs = append(inputs, item)
 		case KindTrigger:
-			s.Cause, inputs = afterTrigger, append(inputs, item)
+			s.Cause = afterTrigger
+			inputs = append(inputs, item)
 		case KindReminder:
-			s.Cause, inputs = afterReminder, append(inputs, item)
+			s.Cause = afterReminder
+			inputs = append(inputs, item)
 		}
 		narrated = item.Kind == KindNarration
 	}
@@ -107,7 +118,10 @@ func (s *scope) note(end Item) {
 }
 
 func (s *scope) focus(cue Item) {
-	s.Text, s.Tool, s.Args, s.Result = words(cue), cue.Tool, arguments(cue), resultOf(cue)
+	s.Text = words(cue)
+	s.Tool = cue.Tool
+	s.Args = arguments(cue)
+	s.Result = resultOf(cue)
 }
 
 func answers(after string, cue Item) bool {
