@@ -34,11 +34,6 @@ type archive struct {
 	standIn bool
 }
 
-// openArchive is for a configuration on disk.
-func openArchive(cmd *cobra.Command, path, storeURL string, needs config.Needs) (*archive, error) {
-	return (&storeSource{config: &configSource{program: new(program)}, url: storeURL}).archiveOf(cmd, config.File{Path: path}, needs)
-}
-
 // openArchive opens the configuration's store, or the one that --store names.
 func (s *storeSource) openArchive(cmd *cobra.Command, needs config.Needs) (*archive, error) {
 	return s.archiveOf(cmd, s.config.file(), needs)
@@ -88,7 +83,7 @@ func (a *archive) close() {
 // Events implements evidence.Source.
 func (a *archive) Events(ctx context.Context, id thread.ID) ([]thread.Event, error) {
 	events, err := a.Source.Events(ctx, id)
-	a.standIn = a.standIn || evidence.ShowsStandIn(events)
+	a.standIn = a.standIn || evidence.NewThread(id, events).ShowsStandIn()
 	return events, err
 }
 

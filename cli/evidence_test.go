@@ -189,7 +189,7 @@ func TestEvidenceCommands(t *testing.T) {
 				t.Errorf("want one line of JSON without %q, got\n%s", private, lines)
 			}
 		}
-		wantExit(t, "export --format markdown --tool refund", 0, "# Thread "+id, "**Maya Lind approves**", label)
+		wantExit(t, "export --format markdown --tool refund", 0, "# Thread "+id, "**Approved by Maya Lind · slack**", label)
 		wantExit(t, "export --clean --channel sms", exitFailed, "nothing to export")
 		wantExit(t, "export --format csv", exitMisuse, "use jsonl or markdown")
 	})

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
 )
 
 func (p *program) newStatsCommand() *cobra.Command {
@@ -19,7 +20,7 @@ choose whole threads.`,
 	source, filter := p.storeFlags(cmd), filterFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "write the figures as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		threads, err := openArchive(cmd, source.config.path(), source.url, evidence.Needs{})
+		threads, err := source.openArchive(cmd, config.Needs{})
 		if err != nil {
 			return err
 		}

@@ -81,12 +81,12 @@ func (b *Builder) watchVote(vote *thread.ApprovalDecided) {
 	}
 	b.note(e)
 	b.view.Worked = b.place.At
+	b.view.Votes = append(b.view.Votes, Vote{b.place, vote})
 
 	c := b.calls[vote.Call]
-	if c == nil || c.request == nil {
+	if c == nil {
 		return
 	}
-	c.request.Votes = append(c.request.Votes, vote)
 	if denies {
 		b.settle(c.request, Denied)
 	}

@@ -192,6 +192,9 @@ func (m *Message) describe(v *View) Entry {
 	switch {
 	case queued.Card != nil:
 		e = Entry{Seq: m.Seq, At: m.At, Kind: KindStep, Icon: "shield", Title: "Card for " + queued.Card.Tool, Facts: facts(queued.Card.Outcome)}
+		if queued.Card.Outcome == "" && queued.Contact.Thread != v.ID { // else the approval's own entry has them
+			e.Code = string(queued.Card.Arguments)
+		}
 	case m.ByOperator:
 		e.Kind = KindOperator
 		e.Icon = "person"
@@ -271,23 +274,23 @@ func (c *Call) entry() CallEntry {
 }
 
 func (r *Request) describe(*View) Entry {
+	e := Entry{Seq: r.Seq, At: r.At, Kind: KindRequest, Tone: tones[r.State], Badges: []Badge{{string(r.State), tones[r.State]}}}
 	who := strings.Join(r.Who, ", ")
-	e := Entry{Seq: r.Seq, At: r.At, Kind: KindRequest, Tone: tones[r.State], Badges: []Badge{{string(r.State), tones[r.State]}}, When: r.Deadline}
 	if r.Tool == "" {
 		e.Icon = "chat"
 		e.Title = "Question to " + who
 		e.Text = r.Message.Text
 		e.Chips = r.Message.Choices
+	} else {
+		e.Icon = "shield"
+		e.Title = "Approval of " + r.Tool
+		e.Facts = facts(fmt.Sprint("needs ", r.Quorum, " of ", who))
+		e.Code = string(r.Arguments)
+	}
+	if r.State == Waiting {
 		e.Note = "Open until"
-		return e
+		e.When = r.Deadline
 	}
-	if r.Quorum > 1 {
-		who = fmt.Sprint(r.Quorum, " of ", who)
-	}
-	e.Icon = "shield"
-	e.Title = "Approval of " + r.Tool
-	e.Code = string(r.Arguments)
-	e.Note = who + " may decide until"
 	return e
 }
 

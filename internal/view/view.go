@@ -44,6 +44,7 @@ type View struct {
 	Calls     []*Call
 	Approvals []*Request
 	Questions []*Request
+	Votes     []Vote
 	// Shown are the requests of any thread that this conversation shows.
 	Shown     []*Shown
 	Reminders []thread.ReminderSet
@@ -193,8 +194,12 @@ type Request struct {
 
 	State   State
 	Settled time.Time
-	// Votes are an approval's, those that didn't count included.
-	Votes []*thread.ApprovalDecided
+}
+
+// Vote is a decision on an approval, whether or not it counted.
+type Vote struct {
+	Place
+	*thread.ApprovalDecided
 }
 
 // Shown is a request that a conversation shows.

@@ -13,12 +13,13 @@ import (
 const maxFieldBytes = 120
 
 // appendInput adds the items for an event other than a step. Most events have none.
-func (d *draft) appendInput(items []Item, event thread.Event, handled thread.Handling) []Item {
+func (d *draft) appendInput(items []Item, event thread.Event, x index) []Item {
 	add := func(kind Kind, text string, fields ...string) []Item {
 		return append(items, Item{Kind: kind, Fields: d.fields(fields...), Text: strings.TrimSpace(text), seq: event.Seq})
 	}
 	switch data := event.Data.(type) {
 	case *thread.HumanMessage:
+		handled := x.handled[event.Seq]
 		if handled == thread.AsAnswer {
 			return add(KindNotice, d.texts.Get(texts.PromptRelayedAnswer, "text", d.redact(data.Text)), d.sender(event, data)...)
 		}
@@ -48,6 +49,10 @@ func (d *draft) appendInput(items []Item, event thread.Event, handled thread.Han
 			return add(KindNotice, d.texts.Get(texts.PromptSendFailedTo, "to", d.redact(data.To), "reason", d.redact(data.Reason)))
 		}
 		return add(KindNotice, d.texts.Get(texts.PromptSendFailed, "reason", d.redact(data.Reason)))
+	case *thread.MessageSent, *thread.MessageDelivered:
+		if x.resent[event.Seq] {
+			return add(KindNotice, d.texts.Get(texts.PromptResent))
+		}
 	case *thread.OperatorMessage:
 		return add(KindNotice, d.texts.Get(texts.PromptOperator, "text", d.redact(data.Text)), "by", data.By)
 	case *thread.ContactRequested:

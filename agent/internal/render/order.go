@@ -84,10 +84,19 @@ type index struct {
 	steps   []step
 	ends    map[string]thread.Event   // the first result or error of each call
 	handled map[int64]thread.Handling // by the seq of the message
+	// resent holds the seq of the first word that a retried message was sent.
+	resent map[int64]bool
 }
 
 func newIndex(events []thread.Event) index {
-	x := index{ends: map[string]thread.Event{}, handled: map[int64]thread.Handling{}}
+	x := index{ends: map[string]thread.Event{}, handled: map[int64]thread.Handling{}, resent: map[int64]bool{}}
+	retries := map[int64]bool{} // requests for one, and then the messages that they queue
+	sent := func(message int64, event thread.Event) {
+		if retries[message] {
+			x.resent[event.Seq] = true
+			delete(retries, message)
+		}
+	}
 	end := func(call string, event thread.Event) {
 		if _, ended := x.ends[call]; !ended && call != "" {
 			x.ends[call] = event
@@ -107,6 +116,16 @@ func newIndex(events []thread.Event) index {
 			end(data.Call, event)
 		case *thread.MessageHandled:
 			x.handled[data.Message] = data.As
+		case *thread.RetryRequested:
+			retries[event.Seq] = true
+		case *thread.MessageQueued:
+			if retries[data.Cause] {
+				retries[event.Seq] = true
+			}
+		case *thread.MessageSent:
+			sent(data.Message, event)
+		case *thread.MessageDelivered:
+			sent(data.Message, event)
 		}
 	}
 	return x
@@ -122,7 +141,7 @@ func (d *draft) order(head []Item, events []thread.Event) []Item {
 	inputs := func(until int) {
 		for _, event := range events[:until] {
 			if !placed[event.Seq] {
-				items = d.appendInput(items, event, x.handled[event.Seq])
+				items = d.appendInput(items, event, x)
 			}
 		}
 		events = events[until:]

@@ -209,3 +209,21 @@ func TestOwnRendererIsKeptWellFormed(t *testing.T) {
 	wellFormed(t, r)
 	inOrder(t, shown(r), "Rohit says go", "deploy", "Waiting.", "user: live")
 }
+
+func TestTheModelLearnsThatARetriedMessageWasSent(t *testing.T) {
+	var s script
+	s.say("hello")
+	s.reply("Hi.")
+	failed := s.add(&thread.MessageQueued{})
+	s.add(&thread.MessageFailed{Message: failed, Reason: "no route"})
+	again := s.add(&thread.MessageQueued{Cause: s.add(&thread.RetryRequested{Message: failed})})
+	without(t, shown(builder(t, "native", 16000).Request(s.input())), "now been sent")
+
+	s.add(&thread.MessageDelivered{Message: again})
+	s.add(&thread.MessageSent{Message: again})
+	got := shown(builder(t, "native", 16000).Request(s.input()))
+	inOrder(t, got, "not delivered: no route", "has now been sent")
+	if n := strings.Count(got, "has now been sent"); n != 1 {
+		t.Errorf("it is told %d times:\n%s", n, got)
+	}
+}

@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/people"
+	"github.com/gateway/gateway/internal/reducer/intent"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 )
 
 // intents are the calls that the loop itself carries out.
-var intents = []string{evidence.ContactHuman, evidence.Done, "schedule_reminder", "cancel", "remember", "forget"}
+var intents = []string{intent.ContactHuman, intent.Done, "schedule_reminder", "cancel", "remember", "forget"}
 
 // expectation is an Expect with its place. Its turn counts from 1, and is 0 for the whole case's.
 type expectation struct {

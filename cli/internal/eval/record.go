@@ -13,13 +13,14 @@ import (
 	"github.com/goccy/go-yaml/token"
 
 	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/internal/reducer/intent"
 	"github.com/gateway/gateway/thread"
 )
 
 // Record turns a thread, with those of its sub-agents, into a case that expects the same calls. Replies become notes,
 // since a model rarely says a thing the same way twice. The warnings name what a case can't hold.
 func Record(ctx context.Context, from evidence.Source, t evidence.Thread, hide *evidence.Redactor) (c *Case, warnings []string, err error) {
-	opened := t.Opened()
+	opened := t.Opened
 	if opened.Parent != nil {
 		return nil, nil, fmt.Errorf("this is a sub-agent's thread; record its parent, %s", opened.Parent.Thread)
 	}
@@ -75,31 +76,31 @@ type callKey struct {
 func family(ctx context.Context, from evidence.Source, t evidence.Thread) ([]entry, error) {
 	steps := map[int64][]evidence.Call{}
 	handled := map[int64]thread.Handling{}
-	for _, step := range t.Steps() {
+	for _, step := range t.Decisions() {
 		steps[step.Seq] = step.Calls
 	}
-	var own, others []entry
-	for _, e := range t.Events {
-		switch data := e.Data.(type) {
-		case *thread.MessageHandled:
-			handled[data.Message] = data.As
-		case *thread.ToolStarted:
-			if data.Child == "" {
-				continue
-			}
-			events, err := from.Events(ctx, data.Child)
-			if err != nil {
-				return nil, fmt.Errorf("read the sub-agent's thread %s: %w", data.Child, err)
-			}
-			child, err := family(ctx, from, evidence.Thread{ID: data.Child, Events: events})
-			if err != nil {
-				return nil, err
-			}
-			others = append(others, child...)
+	for _, r := range t.Received {
+		if r.Handled != nil {
+			handled[r.Seq] = r.Handled.As
 		}
 	}
+	var own, others []entry
+	for _, call := range t.Calls {
+		if call.Child == "" {
+			continue
+		}
+		child, err := evidence.Read(ctx, from, call.Child)
+		if err != nil {
+			return nil, fmt.Errorf("read a sub-agent's %w", err)
+		}
+		entries, err := family(ctx, from, child)
+		if err != nil {
+			return nil, err
+		}
+		others = append(others, entries...)
+	}
 	for _, e := range t.Events {
-		own = append(own, entry{e, t.ID, t.Opened().Parent != nil, steps[e.Seq], handled[e.Seq]})
+		own = append(own, entry{e, t.ID, t.Opened.Parent != nil, steps[e.Seq], handled[e.Seq]})
 	}
 	// Clocks differ between replicas, so time only decides where a sub-agent's events go among the thread's own.
 	slices.SortStableFunc(others, func(a, b entry) int { return a.At.Compare(b.At) })
@@ -150,7 +151,7 @@ func (r *recorder) add(e entry) {
 		r.begin(Turn{Remind: true})
 	case *thread.ContactStarted:
 		if len(data.Recipients) == 0 {
-			r.asked[callKey{e.thread, data.Call}] = evidence.ContactHuman
+			r.asked[callKey{e.thread, data.Call}] = intent.ContactHuman
 		}
 	case *thread.ContactAnswered:
 		if data.Outcome == thread.OutcomeAnswered || data.Outcome == thread.OutcomeSkipped {
@@ -213,7 +214,7 @@ func (r *recorder) message(m *thread.HumanMessage) {
 		turn.From = ""
 	}
 	for _, tool := range r.asked {
-		if tool == evidence.ContactHuman && m.Command == "" {
+		if tool == intent.ContactHuman && m.Command == "" {
 			r.begin(Turn{From: turn.From, Answer: turn.Say})
 			return
 		}

@@ -27,7 +27,7 @@ func rerecord(t *testing.T, runner *Runner, c *Case) (path, text string) {
 	}
 	threads, _ := w.threads(t.Context())
 	origin := slices.IndexFunc(threads, func(t evidence.Thread) bool {
-		return t.ID == w.origin.Conversation.ID() || t.Opened().Conversation.Channel == thread.ChannelTrigger
+		return t.ID == w.origin.Conversation.ID() || t.Opened.Conversation.Channel == thread.ChannelTrigger
 	})
 	hide, _ := evidence.NewRedactor(runner.safe.Config, nil, false)
 	recorded, warnings, err := Record(t.Context(), evidence.Stored{Store: w.Store}, threads[origin], hide)

@@ -154,10 +154,8 @@ func (w *world) run(ctx context.Context, trial *Trial) error {
 		steps := newSteps(threads, seen, i+1)
 		trial.Steps = append(trial.Steps, steps...)
 		for _, t := range threads {
-			for _, e := range t.After(seen[t.ID]) {
-				err = cmp.Or(err, trial.note(e, fail))
-				seen[t.ID] = e.Seq
-			}
+			err = cmp.Or(err, trial.note(t, seen[t.ID], fail))
+			seen[t.ID] = t.Seq
 		}
 		if err != nil {
 			return err
@@ -177,9 +175,9 @@ func newSteps(threads []evidence.Thread, seen map[thread.ID]int64, turn int) []S
 	}
 	var all []timed
 	for _, t := range threads {
-		for _, step := range t.Steps() {
+		for _, step := range t.Decisions() {
 			if step.Seq > seen[t.ID] {
-				all = append(all, timed{Step{turn, step.Response.Agent, t.Opened().Parent != nil, step.Calls}, step.At})
+				all = append(all, timed{Step{turn, step.Response.Agent, t.Opened.Parent != nil, step.Calls}, step.At})
 			}
 		}
 	}
@@ -191,24 +189,34 @@ func newSteps(threads []evidence.Thread, seen map[thread.ID]int64, turn int) []S
 	return steps
 }
 
-// note counts an event, and returns an error if it says that the trial can't go on.
-func (t *Trial) note(e thread.Event, fail func(...string)) error {
-	t.Usage = evidence.AddUsage(t.Usage, e)
-	switch data := e.Data.(type) {
-	case *thread.ModelResponse:
-		t.Seconds += float64(data.Millis) / 1000
-	case *thread.RunEnded:
-		if data.Limit == "model" {
-			return fmt.Errorf("the model failed: %s", data.Detail)
+// note counts what happened in a thread after a seq, and returns an error if the trial can't go on.
+func (trial *Trial) note(t evidence.Thread, after int64, fail func(...string)) error {
+	for _, step := range t.Steps {
+		if step.Seq <= after {
+			continue
 		}
-		t.Limit = data.Limit
-		fail("the run was ended by its limit on " + data.Limit)
-	case *thread.Paused:
-		return fmt.Errorf("the thread was paused: %s", data.Reason)
-	case *thread.ApprovalDecided:
-		if data.Refused != "" {
-			fail(fmt.Sprintf("the vote of %s didn't count: %s", data.By.Label(), data.Refused))
+		trial.Usage = trial.Usage.Plus(step.Usage)
+		if step.Response != nil {
+			trial.Seconds += float64(step.Response.Millis) / 1000
 		}
+	}
+	for _, vote := range t.Votes {
+		if vote.Seq > after && vote.Refused != "" {
+			fail(fmt.Sprintf("the vote of %s didn't count: %s", vote.By.Label(), vote.Refused))
+		}
+	}
+	for _, limit := range t.Limits {
+		switch {
+		case limit.Seq <= after:
+		case limit.Limit == thread.LimitModel:
+			return fmt.Errorf("the model failed: %s", limit.Detail)
+		default:
+			trial.Limit = limit.Limit
+			fail("the run was ended by its limit on " + limit.Limit)
+		}
+	}
+	if t.Pause != nil {
+		return fmt.Errorf("the thread was paused: %s", t.Pause.Reason)
 	}
 	return nil
 }

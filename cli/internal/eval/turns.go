@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/intake"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -141,18 +142,10 @@ func (w *world) remind(ctx context.Context, threads []evidence.Thread) error {
 	var first *thread.ReminderSet
 	var in thread.ID
 	for _, t := range threads {
-		over := map[string]bool{}
-		for _, e := range slices.Backward(t.Events) {
-			switch data := e.Data.(type) {
-			case *thread.ReminderCancelled:
-				over[data.Call] = true
-			case *thread.ReminderDue:
-				over[data.Call] = over[data.Call] || data.Next.IsZero()
-			case *thread.ReminderSet:
-				if !over[data.Call] && (first == nil || !data.Due.After(first.Due)) {
-					first = data
-					in = t.ID
-				}
+		for _, reminder := range t.Reminders {
+			if first == nil || reminder.Due.Before(first.Due) {
+				first = &reminder
+				in = t.ID
 			}
 		}
 	}
@@ -169,19 +162,11 @@ func (w *world) remind(ctx context.Context, threads []evidence.Thread) error {
 func (w *world) answer(ctx context.Context, turn Turn, threads []evidence.Thread) error {
 	message := thread.HumanMessage{Text: strings.TrimSpace(turn.Answer)}
 	for _, t := range threads {
-		for _, wait := range w.Agents.View(t.ID, t.Events).Waits {
-			question, ok := wait.Data.(*thread.ContactStarted)
-			if !ok {
-				continue
-			}
-			places := shownAt(threads, t.ID, question.Call)
-			if len(question.Recipients) == 0 {
-				places = []place{{Thread: t}}
-			}
-			for _, at := range places {
-				message.From, ok = w.present(turn.From, at)
-				if ok {
-					return w.deliver(ctx, channels.Inbound{Thread: at.ID, Message: message})
+		for _, question := range t.Questions {
+			for _, at := range placesOf(threads, t, question) {
+				if from, ok := w.present(turn.From, at); ok {
+					message.From = from
+					return w.deliver(ctx, channels.Inbound{Thread: at.in.ID, Message: message})
 				}
 			}
 		}
@@ -199,15 +184,11 @@ func (w *world) decide(ctx context.Context, turn Turn, threads []evidence.Thread
 	}
 	tool := turn.Approve + turn.Deny
 	for _, t := range threads {
-		for _, wait := range w.Agents.View(t.ID, t.Events).Waits {
-			request, ok := wait.Data.(*thread.ApprovalRequested)
-			if !ok || request.Tool != tool {
-				continue
-			}
-			for _, at := range shownAt(threads, t.ID, request.Call) {
-				if from, ok := w.present(turn.From, at); ok && at.request.ID.Seq > wait.Seq {
+		for _, approval := range t.Approvals {
+			for _, at := range placesOf(threads, t, approval) {
+				if from, ok := w.present(turn.From, at); ok && approval.Tool == tool {
 					press.Message = at.message
-					return w.deliver(ctx, channels.Inbound{Thread: at.ID, Message: thread.HumanMessage{From: from, Text: turn.Comment, Press: press}})
+					return w.deliver(ctx, channels.Inbound{Thread: at.in.ID, Message: thread.HumanMessage{From: from, Text: turn.Comment, Press: press}})
 				}
 			}
 		}
@@ -217,25 +198,23 @@ func (w *world) decide(ctx context.Context, turn Turn, threads []evidence.Thread
 
 // place is a conversation where a question or a card is shown.
 type place struct {
-	evidence.Thread
+	in      evidence.Thread
 	request thread.ContactRequested
 	message int64
 }
 
-// shownAt returns where one call's requests are shown.
-func shownAt(threads []evidence.Thread, asker thread.ID, call string) (places []place) {
+// placesOf returns where a thread's request can be answered, which is nowhere once it is settled.
+func placesOf(threads []evidence.Thread, asker evidence.Thread, request *view.Request) (places []place) {
+	if request.State != view.Waiting {
+		return nil
+	}
+	if len(request.Who) == 0 {
+		return []place{{in: asker}}
+	}
 	for _, t := range threads {
-		requests := map[thread.Ref]*thread.ContactRequested{}
-		for _, e := range t.Events {
-			switch data := e.Data.(type) {
-			case *thread.ContactRequested:
-				if data.ID.Thread == asker && data.Call == call {
-					requests[data.ID] = data
-				}
-			case *thread.MessageQueued:
-				if request := requests[data.Contact]; request != nil && data.Cause == 0 {
-					places = append(places, place{t, *request, e.Seq})
-				}
+		for _, shown := range t.Shown {
+			if shown.ID.Thread == asker.ID && shown.Call == request.Call && shown.ID.Seq > request.Seq && shown.Message != 0 {
+				places = append(places, place{t, *shown.ContactRequested, shown.Message})
 			}
 		}
 	}
@@ -246,7 +225,7 @@ func shownAt(threads []evidence.Thread, asker thread.ID, call string) (places []
 // present returns someone as they would write in a place, if it is theirs to write in.
 // With no name, it is whoever was asked there, or else whoever started the case.
 func (w *world) present(who string, at place) (thread.Sender, bool) {
-	opened := at.Opened()
+	opened := at.in.Opened
 	who = cmp.Or(who, at.request.Person)
 	if who == "" && opened.Private {
 		who = opened.Conversation.Peer

@@ -19,6 +19,7 @@ import (
 	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/snapshot"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
@@ -162,7 +163,7 @@ func (w *world) rests(ctx context.Context, assumeTimers bool) (bool, error) {
 	}
 	threads, err := w.threads(ctx)
 	return !slices.ContainsFunc(threads, func(t evidence.Thread) bool {
-		return awaitsModel(t) || near && w.Agents.View(t.ID, t.Events).Status == thread.StatusRunning
+		return awaitsModel(t) || near && t.Status == thread.StatusRunning
 	}), err
 }
 
@@ -179,15 +180,7 @@ func (w *world) threads(ctx context.Context) (threads []evidence.Thread, err err
 
 // awaitsModel reports whether a thread is sleeping through a model's outage.
 func awaitsModel(t evidence.Thread) bool {
-	for _, e := range slices.Backward(t.Events) {
-		switch e.Data.(type) {
-		case *thread.ModelDeferred:
-			return true
-		case *thread.ModelResponse, *thread.RunEnded, *thread.Stopped, *thread.Paused:
-			return false
-		}
-	}
-	return false
+	return slices.ContainsFunc(t.Troubles, func(trouble view.Trouble) bool { return trouble.Kind == view.ModelFailing })
 }
 
 // abortable ends a model's calls with their trial, which a gateway that is stopping would wait for.

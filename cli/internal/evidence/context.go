@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -36,11 +37,11 @@ type Size struct {
 
 // NewContext measures the prompt that was built for an event of a thread. A seq of zero means the last event.
 func NewContext(t Thread, at int64, prompt agent.Prompt, pieces []agent.Piece) *Context {
-	c := &Context{Thread: t.ID, At: at, Agent: prompt.Agent, Model: prompt.Model, Bytes: len(prompt.Body), Request: prompt.Body, pieces: pieces}
-	if at == 0 {
-		c.At = t.Events[len(t.Events)-1].Seq
-	} else if response, ok := t.After(at - 1)[0].Data.(*thread.ModelResponse); ok {
-		c.Usage = &response.Usage
+	c := &Context{Thread: t.ID, At: cmp.Or(at, t.Seq), Agent: prompt.Agent, Model: prompt.Model, Bytes: len(prompt.Body), Request: prompt.Body, pieces: pieces}
+	for _, step := range t.Steps {
+		if step.Seq == at && step.Response != nil {
+			c.Usage = &step.Usage
+		}
 	}
 	for _, part := range agent.PieceParts {
 		size := Size{Part: part}

@@ -59,11 +59,11 @@ func TestContextIsTheRequestThatWentOut(t *testing.T) {
 			t.Parallel()
 			s, story := deployStory(t, rendering)
 			agents, sent := agentsOf(t, s.Config, nil), s.Model.Requests()
-			if len(story.Steps()) != 4 || len(sent) != 4 {
-				t.Fatalf("%d steps and %d requests, want 4", len(story.Steps()), len(sent))
+			if len(story.Decisions()) != 4 || len(sent) != 4 {
+				t.Fatalf("%d steps and %d requests, want 4", len(story.Decisions()), len(sent))
 			}
 			var last *evidence.Context
-			for i, step := range story.Steps() {
+			for i, step := range story.Decisions() {
 				prompt := must(agents.Prompt(t.Context(), story.ID, story.Events, step.Seq))
 				last = evidence.NewContext(story, step.Seq, prompt, agents.Pieces(prompt))
 				if string(last.Request) != string(sent[i].Body) {
@@ -125,8 +125,8 @@ func TestReplayShowsDifferencesAndSendsNothing(t *testing.T) {
 	if after := outside(); after != before {
 		t.Errorf("texts, mails, Slack messages, tool calls and threads were %s, and are now %s", before, after)
 	}
-	if now := must(evidence.Find(t.Context(), running(s), string(story.ID))); len(now.Steps()) != len(story.Steps()) {
-		t.Errorf("the thread now has %d steps", len(now.Steps()))
+	if now := must(evidence.Find(t.Context(), running(s), string(story.ID))); len(now.Decisions()) != len(story.Decisions()) {
+		t.Errorf("the thread now has %d steps", len(now.Decisions()))
 	}
 }
 

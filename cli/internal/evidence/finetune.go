@@ -50,7 +50,7 @@ func WriteExamples(ctx context.Context, out io.Writer, agents *agent.Service, hi
 		_, err := fmt.Fprintln(out, JSON(newExample(last, answer, taught, hide)))
 		return err
 	}
-	for _, step := range t.Steps() {
+	for _, step := range t.Decisions() {
 		if len(step.Calls) == 0 || slices.ContainsFunc(step.Calls, func(c Call) bool { return c.Refused }) {
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/sandbox/standin"
-	"github.com/gateway/gateway/thread"
+	"github.com/gateway/gateway/internal/view"
 )
 
 // StandInNotice goes with every output that a stand-in had a part in.
@@ -44,12 +44,9 @@ func UsesStandIn(cfg *config.Config) bool {
 
 var standInNarration = regexp.MustCompile(`^Rule \d+ of (demo\.yaml|the general rules)\.$`)
 
-// ShowsStandIn reports whether events bear the stand-in's mark, as those that outlive a demo may. It marks only its calls.
-func ShowsStandIn(events []thread.Event) bool {
-	return slices.ContainsFunc(events, func(e thread.Event) bool {
-		response, ok := e.Data.(*thread.ModelResponse)
-		return ok && standInNarration.MatchString(response.Text)
-	})
+// ShowsStandIn reports whether a thread bears the stand-in's mark, as one that outlives a demo may. It marks only its calls.
+func (t Thread) ShowsStandIn() bool {
+	return slices.ContainsFunc(t.Steps, func(s *view.Step) bool { return s.Response != nil && standInNarration.MatchString(s.Response.Text) })
 }
 
 // UseModel has every agent ask one of the configuration's models or, with no name, its own. No fallback answers for it,

@@ -17,11 +17,12 @@ import (
 var start = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 
 // history makes a thread whose events are a minute apart.
-func history(all ...thread.Data) (t evidence.Thread) {
+func history(all ...thread.Data) evidence.Thread {
+	var events []thread.Event
 	for i, data := range all {
-		t.Events = append(t.Events, thread.Event{Seq: int64(i + 1), At: start.Add(time.Duration(i) * time.Minute), Data: data})
+		events = append(events, thread.Event{Seq: int64(i + 1), At: start.Add(time.Duration(i) * time.Minute), Data: data})
 	}
-	return t
+	return evidence.NewThread("", events)
 }
 
 func step(n int, intents ...thread.Intent) *thread.ModelResponse {
@@ -37,10 +38,10 @@ func eventful() evidence.Thread {
 		&thread.ModelResponse{Step: 2, SetAside: true, Usage: thread.Usage{Input: 7}},
 		step(2, thread.Intent{ID: "b", Name: "look", Arguments: `{"b": 2.0, "a": 1}`}),
 		step(3, thread.Intent{ID: "c", Name: "refund"}, thread.Intent{ID: "d", Name: "refund", Arguments: `{"n":2}`}),
-		&thread.ApprovalRequested{Call: "c", Tool: "refund"},
-		&thread.ApprovalRequested{Call: "d", Tool: "refund"},
+		&thread.ApprovalRequested{Call: "c", Tool: "refund", Quorum: 1},
+		&thread.ApprovalRequested{Call: "d", Tool: "refund", Quorum: 1},
 		&thread.ApprovalDecided{Call: "c", Refused: "not in ops"},
-		&thread.ApprovalDecided{Call: "c", Approved: true},
+		&thread.ApprovalRequested{Call: "c", Tool: "refund", Quorum: 1, EditedBy: thread.Sender{Address: "priya"}},
 		&thread.ToolStarted{Call: "c", Tool: "refund"},
 		&thread.ToolResult{Call: "c", Tool: "refund", Unknown: true},
 		step(1, thread.Intent{ID: "e", Name: "look", Arguments: `{"a":1,"b":2}`}), // a new run, so no repeat
@@ -52,7 +53,7 @@ func TestStats(t *testing.T) {
 	stats, fork := evidence.NewStats(), eventful()
 	fork.Events[0].Data = &thread.Opened{ForkOf: thread.Ref{Thread: "x", Seq: int64(len(fork.Events))}}
 	stats.Add(eventful())
-	stats.Add(fork) // what it copied doesn't count again
+	stats.Add(evidence.NewThread("", fork.Events)) // what it copied doesn't count again
 	var text strings.Builder
 	stats.WriteText(&text)
 	const want = `2 threads, 2 runs
@@ -109,6 +110,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 		&thread.Opened{},
 		&thread.HumanMessage{From: thread.Sender{Name: hostile}, Text: hostile},
 		&thread.ModelResponse{Agent: "shop", Text: "Hello", Reasoning: "a private thought"},
+		&thread.MessageQueued{Message: thread.Message{Text: "Hello"}},
 	)
 	if err := evidence.WriteMarkdown(&page, must(evidence.NewRedactor(&config.Config{}, nil, false)), story, false); err != nil {
 		t.Fatal(err)

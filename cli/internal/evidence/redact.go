@@ -13,7 +13,6 @@ import (
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/secrets"
-	"github.com/gateway/gateway/thread"
 )
 
 // Redactor hides a configuration's secrets, what its `redact` patterns and any others match, and optionally people.
@@ -44,8 +43,8 @@ func NewRedactor(cfg *config.Config, patterns []string, anonymise bool) (*Redact
 
 // Meet learns the names of those who wrote in a thread, so that they are hidden too.
 func (r *Redactor) Meet(t Thread) {
-	for _, e := range t.Events {
-		if m, ok := e.Data.(*thread.HumanMessage); ok && r.aliases != nil && !people.IsOperator(m.From) {
+	for _, m := range t.Received {
+		if r.aliases != nil && !people.IsOperator(m.From) {
 			r.alias(m.From.Name, m.From.Address, m.From.Person)
 			for _, quote := range m.Earlier {
 				r.alias(quote.From)

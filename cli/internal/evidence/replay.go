@@ -50,9 +50,9 @@ func RunReplay(ctx context.Context, agents *agent.Service, hide *Redactor, threa
 	byID := map[thread.ID]Thread{}
 	for _, t := range threads {
 		byID[t.ID] = t
-		for _, step := range t.Steps() {
+		for _, step := range t.Decisions() {
 			replay.Decisions = append(replay.Decisions, Decision{
-				Thread: t.ID, Seq: step.Seq, After: hide.Text(lastSaid(t, step.Response.Through)), Was: Calls(step.Response),
+				Thread: t.ID, Seq: step.Seq, After: hide.Text(step.After), Was: Calls(step.Response),
 			})
 		}
 	}
@@ -93,22 +93,6 @@ func Each[T any](ctx context.Context, items []T, parallel int, progress func(don
 	}
 	_ = group.Wait() // work has no error
 	return ctx.Err()
-}
-
-func lastSaid(t Thread, through int64) (text string) {
-	for _, e := range t.Events[:len(t.Events)-len(t.After(through))] {
-		switch data := e.Data.(type) {
-		case *thread.HumanMessage:
-			if data.Text != "" {
-				text = data.From.Label() + ": " + data.Text
-			}
-		case *thread.Trigger:
-			text = "trigger " + data.Name + ": " + data.Text
-		case *thread.ReminderDue:
-			text = "reminder: " + data.Message
-		}
-	}
-	return text
 }
 
 // compare ignores order, since one response's calls are independent.

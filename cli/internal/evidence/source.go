@@ -12,14 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
-
-// Needs is [config.Needs].
-type Needs = config.Needs
 
 // Source is where threads are read: a store, or the admin API of the gateway that holds it.
 type Source interface {
@@ -92,11 +88,11 @@ func listing(ctx context.Context, from Source, since time.Time) iter.Seq2[thread
 func All(ctx context.Context, from Source, since time.Time) iter.Seq2[Thread, error] {
 	return func(yield func(Thread, error) bool) {
 		for id, err := range listing(ctx, from, since) {
-			t := Thread{ID: id}
+			var t Thread
 			if err == nil {
-				t.Events, err = from.Events(ctx, id)
+				t, err = Read(ctx, from, id)
 			}
-			gone := errors.Is(err, store.ErrNotFound) || err == nil && len(t.Events) == 0 // since it was listed
+			gone := errors.Is(err, store.ErrNotFound) // since it was listed
 			if !gone && !yield(t, err) {
 				return
 			}
@@ -110,7 +106,11 @@ func Named(ctx context.Context, from Source, names []string) iter.Seq2[Thread, e
 		seen := map[thread.ID]bool{}
 		for _, name := range names {
 			t, err := Find(ctx, from, name)
-			if (err != nil || !seen[t.ID]) && !yield(t, err) {
+			if err != nil {
+				yield(t, err)
+				return
+			}
+			if !seen[t.ID] && !yield(t, nil) {
 				return
 			}
 			seen[t.ID] = true
@@ -121,33 +121,35 @@ func Named(ctx context.Context, from Source, names []string) iter.Seq2[Thread, e
 // Find reads the thread whose id is, or is the only one to start with, a name.
 func Find(ctx context.Context, from Source, name string) (Thread, error) {
 	start := strings.ToLower(strings.TrimSpace(name))
-	t := Thread{ID: thread.ID(start)}
-	if !t.ID.Valid() {
-		var matches []thread.ID
-		for id, err := range listing(ctx, from, time.Time{}) {
-			if err != nil {
-				return t, err
-			}
-			if start != "" && strings.HasPrefix(string(id), start) {
-				matches = append(matches, id)
-			}
+	if id := thread.ID(start); id.Valid() {
+		return Read(ctx, from, id)
+	}
+	var matches []thread.ID
+	for id, err := range listing(ctx, from, time.Time{}) {
+		if err != nil {
+			return Thread{}, err
 		}
-		switch len(matches) {
-		case 0:
-			return t, fmt.Errorf("no thread's id starts with %q; `gateway threads list` shows them", name)
-		case 1:
-			t.ID = matches[0]
-		default:
-			return t, fmt.Errorf("%d threads' ids start with %q, such as %s and %s", len(matches), name, matches[0], matches[1])
+		if start != "" && strings.HasPrefix(string(id), start) {
+			matches = append(matches, id)
 		}
 	}
-	var err error
-	t.Events, err = from.Events(ctx, t.ID)
-	if err == nil && len(t.Events) == 0 {
+	switch len(matches) {
+	case 0:
+		return Thread{}, fmt.Errorf("no thread's id starts with %q; `gateway threads list` shows them", name)
+	case 1:
+		return Read(ctx, from, matches[0])
+	}
+	return Thread{}, fmt.Errorf("%d threads' ids start with %q, such as %s and %s", len(matches), name, matches[0], matches[1])
+}
+
+// Read reads one thread whole.
+func Read(ctx context.Context, from Source, id thread.ID) (Thread, error) {
+	events, err := from.Events(ctx, id)
+	if err == nil && len(events) == 0 {
 		err = store.ErrNotFound
 	}
 	if err != nil {
-		return t, fmt.Errorf("thread %s: %w", t.ID, err)
+		return Thread{}, fmt.Errorf("thread %s: %w", id, err)
 	}
-	return t, nil
+	return NewThread(id, events), nil
 }

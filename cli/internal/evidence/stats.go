@@ -1,16 +1,16 @@
 package evidence
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/internal/reducer/intent"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -59,90 +59,70 @@ func (s *Stats) tool(name string) *ToolStats {
 	return s.Tools[name]
 }
 
-// Add counts a thread.
+// Add counts a thread. What a fork copied was counted where it happened.
 func (s *Stats) Add(t Thread) {
 	s.Threads++
-	for i, step := range t.Steps() {
+	usage, _ := t.Usage(t.Opened.ForkOf.Seq)
+	s.Usage = s.Usage.Plus(usage)
+	for i, step := range t.Decisions() {
 		if i == 0 || step.Response.Step <= 1 {
-			s.StepsPerRun, s.TokensPerRun = append(s.StepsPerRun, 0), append(s.TokensPerRun, 0)
+			s.StepsPerRun = append(s.StepsPerRun, 0)
+			s.TokensPerRun = append(s.TokensPerRun, 0)
 		}
 		s.StepsPerRun[len(s.StepsPerRun)-1]++
-		s.TokensPerRun[len(s.TokensPerRun)-1] += float64(step.Response.Usage.Tokens())
+		s.TokensPerRun[len(s.TokensPerRun)-1] += float64(step.Usage.Tokens())
+		if step.Failure != "" {
+			s.tool("(response)").Errors++
+		}
 		for _, call := range step.Calls {
-			if call.Tool != Done {
-				s.tool(call.Tool).Calls++
-			}
 			if call.Repeated {
 				s.tool(call.Tool).Repeated++
 			}
 		}
 	}
-	for _, e := range t.own() {
-		s.Usage = AddUsage(s.Usage, e)
-		switch data := e.Data.(type) {
-		case *thread.Prefetched:
-			for _, intent := range data.Intents {
-				s.tool(intent.Name).Calls++
-			}
-		case *thread.Error:
-			s.tool(cmp.Or(data.Tool, "(response)")).Errors++
-		case *thread.ToolResult:
-			if data.Unknown {
-				s.tool(data.Tool).Unknown++
-			}
-		case *thread.RunEnded:
-			s.Limits[data.Limit]++
+	for _, call := range t.Calls {
+		if !call.Copied {
+			s.addCall(call)
 		}
 	}
-	s.Approvals.add(t.own())
-}
-
-// AddUsage adds what an event cost to a sum.
-func AddUsage(sum thread.Usage, e thread.Event) thread.Usage {
-	var u thread.Usage
-	switch data := e.Data.(type) {
-	case *thread.ModelResponse:
-		u = data.Usage
-	case *thread.Summary:
-		u = data.Usage
+	for _, approval := range t.Approvals {
+		if !approval.Copied {
+			s.Approvals.add(approval)
+		}
 	}
-	return thread.Usage{
-		Input: sum.Input + u.Input, Output: sum.Output + u.Output,
-		Cached: sum.Cached + u.Cached, Reasoning: sum.Reasoning + u.Reasoning, Cost: sum.Cost + u.Cost,
+	for _, limit := range t.Limits {
+		if !limit.Copied {
+			s.Limits[limit.Limit]++
+		}
 	}
 }
 
-func (a *ApprovalStats) add(events []thread.Event) {
-	// An edit asks again, but the wait began with the first request.
-	asked, voted := map[string]time.Time{}, map[string]time.Time{}
-	settle := func(call string, count *int, decided bool) {
-		if since, open := asked[call]; open {
-			*count++
-			delete(asked, call)
-			if decided {
-				a.Seconds = append(a.Seconds, voted[call].Sub(since).Seconds())
-			}
-		}
+func (s *Stats) addCall(call *view.Call) {
+	if call.Name != intent.Done {
+		s.tool(call.Name).Calls++
 	}
-	for _, e := range events {
-		switch data := e.Data.(type) {
-		case *thread.ApprovalRequested:
-			asked[data.Call] = cmp.Or(asked[data.Call], e.At)
-		case *thread.ApprovalDecided:
-			if data.Refused == "" {
-				if voted[data.Call] = e.At; !data.Approved {
-					settle(data.Call, &a.Denied, true)
-				}
-			}
-		case *thread.ToolStarted:
-			settle(data.Call, &a.Approved, true)
-		case *thread.ToolResult:
-			settle(data.Call, &a.Lapsed, false)
-		case *thread.Error:
-			settle(data.Call, &a.Lapsed, false)
-		}
+	switch call.State {
+	case view.Failed:
+		s.tool(call.Name).Errors++
+	case view.Unknown:
+		s.tool(call.Name).Unknown++
 	}
-	a.Open += len(asked)
+}
+
+func (a *ApprovalStats) add(approval *view.Request) {
+	switch approval.State {
+	case view.Edited: // the request that replaces it is counted
+	case view.Waiting:
+		a.Open++
+	case view.Approved:
+		a.Approved++
+		a.Seconds = append(a.Seconds, approval.Settled.Sub(approval.Since).Seconds())
+	case view.Denied:
+		a.Denied++
+		a.Seconds = append(a.Seconds, approval.Settled.Sub(approval.Since).Seconds())
+	default:
+		a.Lapsed++
+	}
 }
 
 // WriteText shows the figures as tables.

@@ -1,40 +1,31 @@
 package evidence
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/reducer/intent"
+	"github.com/gateway/gateway/internal/server/builtin"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/thread"
 )
 
-// The intents with which a model talks rather than acts.
-const (
-	Done         = "done"
-	ContactHuman = "contact_human"
-)
-
-// Thread is a thread's events, all that are still stored.
+// Thread is a thread's view, with all of its events that are still stored.
 type Thread struct {
-	ID     thread.ID
+	*view.View
 	Events []thread.Event
 }
 
-// Opened returns how the thread began.
-func (t Thread) Opened() thread.Opened {
-	if len(t.Events) > 0 {
-		if opened, ok := t.Events[0].Data.(*thread.Opened); ok {
-			return *opened
-		}
-	}
-	return thread.Opened{}
+// NewThread reads a thread's events.
+func NewThread(id thread.ID, events []thread.Event) Thread {
+	return Thread{View: view.Of(id, events, builtin.Readable), Events: events}
 }
 
 // UnknownAgent names an agent that answered in the thread and that a configuration lacks, if there is one.
 func (t Thread) UnknownAgent(cfg *config.Config) string {
-	for _, step := range t.Steps() {
+	for _, step := range t.Decisions() {
 		if _, known := cfg.Agents[step.Response.Agent]; !known {
 			return step.Response.Agent
 		}
@@ -44,22 +35,15 @@ func (t Thread) UnknownAgent(cfg *config.Config) string {
 
 // DrawsOnStore reports whether the thread's requests may hold more than its events do: memories, or attachments.
 func (t Thread) DrawsOnStore(cfg *config.Config) bool {
-	return slices.ContainsFunc(t.Events, func(e thread.Event) bool {
-		switch data := e.Data.(type) {
-		case *thread.HumanMessage:
-			return len(data.Attachments) > 0
-		case *thread.ModelResponse:
-			return cfg.Agents[data.Agent].Memory && t.Opened().Private
-		}
-		return false
-	})
+	hasFiles := slices.ContainsFunc(t.Received, func(r *view.Received) bool { return len(r.Attachments) > 0 })
+	remembers := slices.ContainsFunc(t.Steps, func(s *view.Step) bool { return s.Response != nil && cfg.Agents[s.Response.Agent].Memory })
+	return hasFiles || remembers && t.Opened.Private
 }
 
 // Step is one decision of a model that was acted on.
 type Step struct {
-	thread.Event
-	Response *thread.ModelResponse
-	Calls    []Call
+	*view.Step
+	Calls []Call
 }
 
 // Call is one intent, and what came of it.
@@ -78,7 +62,7 @@ type Call struct {
 func (c Call) String() string { return c.Tool + " " + c.Arguments }
 
 // Acts reports whether the call does something other than talk.
-func (c Call) Acts() bool { return c.Tool != Done && c.Tool != ContactHuman }
+func (c Call) Acts() bool { return c.Tool != intent.Done && c.Tool != intent.ContactHuman }
 
 // Speech is what a call says to people.
 type Speech struct {
@@ -103,55 +87,36 @@ func Calls(r *thread.ModelResponse) (calls []Call) {
 	if r.CutOff {
 		return nil
 	}
-	for _, intent := range r.Intents {
-		calls = append(calls, Call{Tool: intent.Name, Arguments: Canonical(intent.Arguments)})
+	for _, made := range r.Intents {
+		calls = append(calls, Call{Tool: made.Name, Arguments: Canonical(made.Arguments)})
 	}
 	if text := strings.TrimSpace(r.Text); calls == nil && text != "" {
-		calls = []Call{{Tool: Done, Arguments: JSON(map[string]string{"message": text})}}
+		calls = []Call{{Tool: intent.Done, Arguments: JSON(map[string]string{"message": text})}}
 	}
 	return calls
 }
 
-// Steps returns a thread's decisions, oldest first. A fork's are only those made since it forked.
-func (t Thread) Steps() (steps []Step) {
-	failures, started := map[string]string{}, map[string]bool{}
-	for _, e := range t.Events {
-		switch data := e.Data.(type) {
-		case *thread.Error:
-			failures[data.Call] = data.Message
-		case *thread.ToolStarted:
-			started[data.Call] = true
-		case *thread.ContactStarted:
-			started[data.Call] = true
-		case *thread.ApprovalRequested:
-			started[data.Call] = true
-		}
-	}
+// Decisions returns the model's steps, oldest first. A fork's are only those made since it forked.
+func (t Thread) Decisions() (steps []Step) {
 	taken := map[string]bool{}
-	for _, e := range t.own() {
-		r, ok := e.Data.(*thread.ModelResponse)
-		if !ok || r.SetAside {
+	for _, step := range t.Steps {
+		if step.Response == nil || step.Response.SetAside || step.Copied {
 			continue
 		}
-		if r.Step <= 1 {
+		if step.Response.Step <= 1 {
 			clear(taken)
 		}
-		calls := Calls(r)
-		for i := range min(len(calls), len(r.Intents)) {
-			c, id := &calls[i], r.Intents[i].ID
-			c.Failure, c.Repeated = failures[id], c.Acts() && taken[c.String()]
-			c.Refused, taken[c.String()] = c.Failure != "" && !started[id], true
+		calls := Calls(step.Response)
+		for i, made := range step.Calls {
+			c := &calls[i]
+			c.Refused = made.Refused
+			c.Repeated = c.Acts() && taken[c.String()]
+			taken[c.String()] = true
+			if made.State == view.Failed {
+				c.Failure = made.Result
+			}
 		}
-		steps = append(steps, Step{e, r, calls})
+		steps = append(steps, Step{step, calls})
 	}
 	return steps
-}
-
-// own returns the events that happened in this thread, without those that a fork copied.
-func (t Thread) own() []thread.Event { return t.After(t.Opened().ForkOf.Seq) }
-
-// After returns the events that follow a seq.
-func (t Thread) After(seq int64) []thread.Event {
-	i, _ := slices.BinarySearchFunc(t.Events, seq+1, func(e thread.Event, seq int64) int { return cmp.Compare(e.Seq, seq) })
-	return t.Events[i:]
 }

@@ -19,6 +19,7 @@ const (
 	PromptStopped       Name = "prompt_stopped"
 	PromptSendFailed    Name = "prompt_send_failed"
 	PromptSendFailedTo  Name = "prompt_send_failed_to"
+	PromptResent        Name = "prompt_resent"
 	PromptOperator      Name = "prompt_operator"
 	PromptRelayed       Name = "prompt_relayed"
 	PromptRelayedCard   Name = "prompt_relayed_card"
@@ -55,6 +56,7 @@ var prompts = map[Name]string{
 	PromptStopped:       "Your run was stopped here. Don't take it up again unless asked.",
 	PromptSendFailed:    "One of your messages was not delivered: {reason}",
 	PromptSendFailedTo:  "Your message to {to} was not delivered: {reason}",
+	PromptResent:        "A message that was not delivered has now been sent, on an operator's retry. Don't repeat it.",
 	PromptOperator:      "A human operator answered in your place:\n{text}",
 	PromptRelayed:       "From another conversation, you sent this here:\n{text}",
 	PromptRelayedCard:   "From another conversation, you asked here for approval of {tool}. The gateway handles the decision.",
