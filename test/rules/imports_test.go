@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -15,21 +16,25 @@ var repository = os.DirFS("../..")
 
 const module = `"github.com/gateway/gateway`
 
-// leaves are the small packages that anyone may import. The root package is ".".
+// leaves are the small packages that every layer may use.
 const leaves = `internal/(diagnosis|display|people|remote|schedule|secrets)`
 
-// layers says what the code of each package may import of ours. The first row that fits counts.
-var layers = []struct{ packages, may *regexp.Regexp }{
-	{whole(`internal/(sandbox|testkit)(/.*)?`), whole(`.*`)},
-	{whole(`thread|config|` + leaves), whole(`thread|config|` + leaves)},
-	{whole(`internal/(reducer|view)(/.*)?`), whole(`thread|config|channels|internal/reducer(/.*)?|` + leaves)},
-	{whole(`store`), whole(`thread|` + leaves)},
-	{whole(`channels(/.*)?`), whole(`thread|config|channels|channels/(.*/)?internal/.*|` + leaves)},
-	{whole(`agent(/.*)?`), whole(`thread|config|store|channels|agent/internal/.*|internal/(reducer|view)(/.*)?|` + leaves)},
-	{whole(`\.|internal/server(/.*)?`), whole(`thread|config|store|agent|channels(/\w+)?|internal/(view|server)(/.*)?|` + leaves)},
-	{whole(`cli(/.*)?|gatewaytest`), whole(`.*`)},
-	{whole(`cmd/gateway`), whole(`cli`)},
+// layers are as in docs/architecture.md, from the top. The root package is ".".
+var layers = []*regexp.Regexp{
+	whole(`cmd/gateway`),
+	whole(`cli(/.*)?|gatewaytest`),
+	whole(`internal/sandbox(/.*)?`), // runs a whole gateway, and is no part of one
+	whole(`\.`),
+	whole(`internal/server(/.*)?`),
+	whole(`agent(/.*)?`),
+	whole(`channels(/.*)?|store`),
+	whole(`internal/view`),
+	whole(`internal/reducer(/.*)?`),
+	whole(`config|thread|` + leaves),
 }
+
+// forTests may import anything, and only tests may import them.
+var forTests = whole(`internal/testkit(/.*)?|test/.*`)
 
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
 
@@ -52,13 +57,27 @@ func TestImportsKeepToTheLayers(t *testing.T) {
 	})
 }
 
+// mayImport allows what is in a lower layer, or in the same one unless that holds both the adapters and the store.
 func mayImport(importer, imported string) bool {
-	for _, layer := range layers {
-		if layer.packages.MatchString(importer) {
-			return layer.may.MatchString(imported)
-		}
+	// The sandbox's stories are for tests too, those of users' programs included.
+	if forTests.MatchString(importer) || importer == "internal/sandbox/sandboxtest" && imported == "internal/testkit" {
+		return true
 	}
-	return false
+	layerOf := func(name string) int {
+		return slices.IndexFunc(layers, func(layer *regexp.Regexp) bool { return layer.MatchString(name) })
+	}
+	from, to := layerOf(importer), layerOf(imported)
+	if from == to && (importer == "store" || imported == "store") {
+		return false
+	}
+	return from >= 0 && to >= from
+}
+
+func TestInternalHasADozenFoldersAtMost(t *testing.T) {
+	folders, err := fs.ReadDir(repository, "internal")
+	if err != nil || len(folders) > 12 {
+		t.Errorf("internal has %d folders, %v", len(folders), err)
+	}
 }
 
 // eachFile visits the files with an extension, outside hidden directories and releases. There must be some.
