@@ -2,6 +2,7 @@ package slack
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -122,4 +123,20 @@ func plain(text string, limit int) *slackapi.TextBlockObject {
 // localTime is shown to each reader in their own time zone.
 func localTime(at time.Time) string {
 	return fmt.Sprintf("<!date^%d^{date_short_pretty} at {time}|%s>", at.Unix(), at.UTC().Format("2 Jan 2006 15:04 MST"))
+}
+
+// showArguments lays arguments out for a code block, which three backticks would end.
+func showArguments(arguments json.RawMessage, indent bool) (string, error) {
+	text, err := display.RevealArguments(arguments, indent)
+	return strings.ReplaceAll(text, fence, "``\\u0060"), err
+}
+
+// editable returns the arguments in a form that fits a modal's input, or "" if there is none.
+func editable(arguments json.RawMessage) string {
+	for _, indent := range []bool{true, false} {
+		if text, err := showArguments(arguments, indent); err == nil && len(text) <= maxText {
+			return text
+		}
+	}
+	return ""
 }

@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -46,16 +45,17 @@ func (a *adapter) attachments(ctx context.Context, files []file) []thread.Attach
 // Fetch relies on slack-go to refuse a source that is neither Slack's nor the configured API's.
 func (a *adapter) Fetch(ctx context.Context, attachment thread.Attachment, limit int64) ([]byte, error) {
 	content := boundedBuffer{limit: limit}
-	if attachment.Size > limit {
-		return nil, permanent(content.overflow())
+	err := errTooLarge
+	if attachment.Size <= limit {
+		err = a.downloads.GetFileContext(ctx, attachment.Source, &content)
 	}
-	if err := a.downloads.GetFileContext(ctx, attachment.Source, &content); err != nil {
-		if content.full {
-			return nil, permanent(content.overflow())
-		}
+	switch {
+	case errors.Is(err, errTooLarge):
+		return nil, permanent(fmt.Errorf("the file is larger than %d bytes", limit))
+	case err != nil:
 		return nil, a.classify("file download", err)
 	}
-	return content.held.Bytes(), nil
+	return content.held, nil
 }
 
 // redirectWithoutToken follows a download's redirects, but keeps the token from every host except the first.
@@ -69,19 +69,17 @@ func redirectWithoutToken(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
+var errTooLarge = errors.New("too large")
+
 type boundedBuffer struct {
-	held  bytes.Buffer
+	held  []byte
 	limit int64
-	full  bool
 }
 
 func (b *boundedBuffer) Write(more []byte) (int, error) {
-	if b.full = int64(b.held.Len()+len(more)) > b.limit; b.full {
-		return 0, b.overflow()
+	if int64(len(b.held)+len(more)) > b.limit {
+		return 0, errTooLarge
 	}
-	return b.held.Write(more)
-}
-
-func (b *boundedBuffer) overflow() error {
-	return fmt.Errorf("the file is larger than %d bytes", b.limit)
+	b.held = append(b.held, more...)
+	return len(more), nil
 }

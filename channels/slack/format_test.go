@@ -20,6 +20,7 @@ var markdownCases = map[string]string{
 	"https://e.com/a_b_c and p@e.com":          "<https://e.com/a_b_c> and <mailto:p@e.com|p@e.com>",
 	"![chart](https://e.com/c.png)":            "<https://e.com/c.png|chart>",
 	"| a | bb |\n|---|---|\n| **ccc** | d |":   "```\na   | bb\nccc | d\n```",
+	"| a |\n|---|\n| 2*3*4<br>[b](c) |":        "```\na\n2*3*4 b (c)\n```",
 	`snake_case 2 \< 3 &copy; \&amp; &notit;`:  "snake_case 2 &lt; 3 © &amp;amp; &amp;notit;",
 	"<!channel> <@U1> &lt;!here&gt;":           "&lt;!channel&gt; &lt;@U1&gt; &lt;!here&gt;",
 	"[hi](!channel) [x](@U1) [y](<#C1>)":       "hi (!channel) x (@U1) y (#C1)",

@@ -1,9 +1,6 @@
 package slack
 
 import (
-	"bytes"
-	"cmp"
-	"html"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,7 +11,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+
+	"github.com/gateway/gateway/channels/internal/markdown"
 )
 
 const (
@@ -30,27 +28,26 @@ var (
 	markdownParser = goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
 	// linkable are the only targets put in angle brackets, where "!channel" or "@U123" would notify people.
 	linkable = regexp.MustCompile(`^(?i:https?://|mailto:|tel:)[^\s\x00-\x1f]+$`)
-	entity   = regexp.MustCompile(`&#?\w+;|\\[[:punct:]]`)
 )
 
 // toMrkdwn rewrites Markdown in Slack's own format. Nothing in the result can mention anyone.
-func toMrkdwn(markdown string) string {
-	markdown = strings.Trim(strings.ReplaceAll(strings.ToValidUTF8(markdown, "\ufffd"), "\r\n", "\n"), "\n\ufeff")
-	if isProse(markdown) {
-		return strings.TrimSpace(markdown)
+func toMrkdwn(source string) string {
+	source = strings.Trim(strings.ReplaceAll(strings.ToValidUTF8(source, "\ufffd"), "\r\n", "\n"), "\n\ufeff")
+	if isProse(source) {
+		return strings.TrimSpace(source)
 	}
-	w := mrkdwnWriter{source: []byte(markdown)}
+	w := mrkdwnWriter{source: markdown.Document(source)}
 	written := strings.TrimSpace(w.blocks(markdownParser.Parse(text.NewReader(w.source)), "\n\n"))
 	if written == "" { // all of it was markup, such as a link's definition
-		return literal(strings.TrimSpace(markdown))
+		return literal(strings.TrimSpace(source))
 	}
 	return written
 }
 
 // isProse spots the common message that has no markup, and so needn't be parsed.
-func isProse(markdown string) bool {
-	return !strings.ContainsAny(markdown, "\n\r\t\\`*_~[<>&#@") && !strings.Contains(markdown, "://") &&
-		!strings.HasPrefix(markdown, "-") && !strings.HasPrefix(markdown, "+") && !strings.HasPrefix(markdown, " ")
+func isProse(source string) bool {
+	return !strings.ContainsAny(source, "\n\r\t\\`*_~[<>&#@") && !strings.Contains(source, "://") &&
+		!strings.HasPrefix(source, "-") && !strings.HasPrefix(source, "+") && !strings.HasPrefix(source, " ")
 }
 
 // literal escapes text, and keeps it from opening or closing a code block.
@@ -63,22 +60,14 @@ func literal(text string) string {
 }
 
 type mrkdwnWriter struct {
-	source  []byte
+	source  markdown.Document
 	nesting int
 	// open holds the formatting marks in force, which Slack can't nest in themselves.
 	open string
-	// bare drops all formatting, for a link's label or a table's cell.
-	bare bool
 }
 
 func (w mrkdwnWriter) blocks(parent ast.Node, separator string) string {
-	var written []string
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		if block := w.block(node); block != "" {
-			written = append(written, block)
-		}
-	}
-	return strings.Join(written, separator)
+	return markdown.Join(markdown.Children(parent, w.block), separator)
 }
 
 func (w mrkdwnWriter) block(node ast.Node) string {
@@ -88,13 +77,9 @@ func (w mrkdwnWriter) block(node ast.Node) string {
 	case *ast.ThematicBreak:
 		return "──────────"
 	case *ast.FencedCodeBlock, *ast.CodeBlock:
-		return codeBlock(literal(string(node.Lines().Value(w.source))))
+		return codeBlock(literal(w.source.Verbatim(node)))
 	case *ast.HTMLBlock:
-		raw := node.Lines().Value(w.source)
-		if node.HasClosure() {
-			raw = append(bytes.Clone(raw), node.ClosureLine.Value(w.source)...)
-		}
-		return literal(strings.TrimRight(string(raw), "\n"))
+		return literal(w.source.Verbatim(node))
 	case *ast.Blockquote:
 		w.nesting++
 		if w.nesting > maxNesting {
@@ -129,16 +114,13 @@ func (w mrkdwnWriter) list(list *ast.List) string {
 // table lines up the cells in a code block, since mrkdwn has no tables.
 func (w mrkdwnWriter) table(table *gfm.Table) string {
 	const maxPadding = 40
-	w.bare = true
 	width := func(cell string) int { return utf8.RuneCountInString(Unescape(cell)) }
 	var rows [][]string
 	widths := map[int]int{}
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
-		var cells []string
-		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			content := w.inlines(cell)
-			widths[len(cells)] = max(widths[len(cells)], min(width(content), maxPadding))
-			cells = append(cells, content)
+		cells := markdown.Children(row, w.bare)
+		for i, cell := range cells {
+			widths[i] = max(widths[i], min(width(cell), maxPadding))
 		}
 		rows = append(rows, cells)
 	}
@@ -192,22 +174,11 @@ func (w mrkdwnWriter) inlines(parent ast.Node) string {
 
 func (w mrkdwnWriter) inline(node ast.Node) string {
 	switch node := node.(type) {
-	case *ast.Text:
-		words := string(node.Value(w.source))
-		if !node.IsRaw() {
-			words = resolved(words)
-		}
-		if node.SoftLineBreak() || node.HardLineBreak() {
-			words += "\n"
-		}
-		return literal(words)
-	case *ast.String:
-		return literal(string(node.Value))
 	case *ast.RawHTML:
 		return literal(string(node.Segments.Value(w.source)))
 	case *ast.CodeSpan:
-		code := strings.ReplaceAll(w.inlines(node), "\n", " ")
-		if w.bare || strings.Contains(code, "`") {
+		code := w.bare(node)
+		if strings.Contains(code, "`") {
 			return code
 		}
 		return "`" + code + "`"
@@ -224,26 +195,26 @@ func (w mrkdwnWriter) inline(node ast.Node) string {
 		}
 		return "☐ "
 	case *ast.Link:
-		return w.link(resolved(string(node.Destination)), w.label(node))
+		return w.link(markdown.Unescape(node.Destination), w.bare(node))
 	case *ast.Image:
-		return w.link(resolved(string(node.Destination)), w.label(node))
+		return w.link(markdown.Unescape(node.Destination), w.bare(node))
 	case *ast.AutoLink:
 		label := literal(string(node.Label(w.source)))
 		target := string(node.URL(w.source))
 		if node.AutoLinkType == ast.AutoLinkEmail {
 			target = "mailto:" + target
 		}
-		if w.bare || !linkable.MatchString(target) {
+		if !linkable.MatchString(target) {
 			return label
 		}
 		return w.link(target, label)
 	}
-	return w.inlines(node)
+	return literal(w.source.Inline(node))
 }
 
 // marked puts a formatting mark around each line, as Slack's marks don't span lines.
 func (w mrkdwnWriter) marked(node ast.Node, mark string) string {
-	if w.bare || strings.Contains(w.open, mark) {
+	if strings.Contains(w.open, mark) {
 		return w.inlines(node)
 	}
 	w.open += mark
@@ -256,39 +227,21 @@ func (w mrkdwnWriter) marked(node ast.Node, mark string) string {
 	return strings.Join(lines, "\n")
 }
 
-func (w mrkdwnWriter) label(node ast.Node) string {
-	w.bare = true
-	return strings.ReplaceAll(w.inlines(node), "\n", " ")
+// bare writes the inside of a link, a code span or a table's cell, which can have neither formatting nor several lines.
+func (w mrkdwnWriter) bare(node ast.Node) string {
+	return literal(strings.ReplaceAll(w.source.Inlines(node), "\n", " "))
 }
 
 // link takes a label that is already escaped.
 func (w mrkdwnWriter) link(target, label string) string {
 	written := literal(target)
 	address := escape(strings.NewReplacer("|", "%7C", "`", "%60").Replace(target))
-	canLink := !w.bare && linkable.MatchString(target) && len(address)+len(label) <= maxLink
+	canLink := linkable.MatchString(target) && len(address)+len(label) <= maxLink
 	switch {
 	case canLink && (label == "" || label == written):
 		return "<" + address + ">"
 	case canLink:
 		return "<" + address + "|" + label + ">"
-	case label == "" || written == "" || label == written:
-		return cmp.Or(label, written)
 	}
-	return label + " (" + written + ")"
-}
-
-// resolved replaces Markdown's backslash escapes and character references, in one pass so that neither makes the other.
-func resolved(words string) string {
-	if !strings.ContainsAny(words, `&\`) {
-		return words
-	}
-	return entity.ReplaceAllStringFunc(words, func(match string) string {
-		if match[0] == '\\' {
-			return match[1:]
-		}
-		if _, named := util.LookUpHTML5EntityByName(match[1 : len(match)-1]); !named && match[1] != '#' {
-			return match
-		}
-		return html.UnescapeString(match)
-	})
+	return markdown.Labelled(label, written)
 }

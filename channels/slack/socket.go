@@ -120,10 +120,7 @@ func (s *socket) serve(ctx context.Context) error {
 	}
 	// What was read before a shutdown gets a moment more to be stored, since Slack won't repeat a click.
 	storing, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	workers.Go(func() {
-		<-open.Done()
-		time.AfterFunc(clearTimeout, abandon)
-	})
+	context.AfterFunc(open, func() { time.AfterFunc(clearTimeout, abandon) })
 
 	alive := func() error {
 		if err := s.conn.SetReadDeadline(time.Now().Add(3 * s.timing.ping)); err != nil {

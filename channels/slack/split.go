@@ -70,7 +70,8 @@ func parts(message thread.Message, texts []string) []thread.Message {
 		split[i] = thread.Message{Text: text, OnlyFor: message.OnlyFor}
 	}
 	last := &split[len(split)-1]
-	last.Choices, last.Card = message.Choices, message.Card
+	last.Choices = message.Choices
+	last.Card = message.Card
 	return split
 }
 
@@ -81,19 +82,22 @@ func cut(text string, limit int) []string {
 	var pieces []string
 	for len(text) > limit {
 		at, inCode := cutPoint(text, limit-len(closing))
-		piece, rest := text[:at], text[at:]
+		piece := text[:at]
+		text = text[at:]
 		switch {
 		case !inCode:
-			piece, rest = strings.TrimRight(piece, " \n"), strings.TrimLeft(strings.TrimPrefix(rest, " "), "\n")
-		case rest == closing || strings.HasPrefix(rest, closing+"\n"):
-			piece, rest = piece+closing, strings.TrimLeft(rest[len(closing):], "\n")
+			piece = strings.TrimRight(piece, " \n")
+			text = strings.TrimLeft(strings.TrimPrefix(text, " "), "\n")
+		case text == closing || strings.HasPrefix(text, closing+"\n"):
+			piece += closing
+			text = strings.TrimLeft(text[len(closing):], "\n")
 		default:
-			piece, rest = piece+closing, opening+strings.TrimPrefix(rest, "\n")
+			piece += closing
+			text = opening + strings.TrimPrefix(text, "\n")
 		}
 		if strings.TrimSpace(piece) != "" {
 			pieces = append(pieces, piece)
 		}
-		text = rest
 	}
 	if strings.TrimSpace(text) != "" || len(pieces) == 0 {
 		pieces = append(pieces, text)
@@ -104,13 +108,14 @@ func cut(text string, limit int) []string {
 // cutPoint returns the best place to end a piece of at most limit bytes, and whether that is inside a code block.
 func cutPoint(text string, limit int) (at int, inCode bool) {
 	// start is where the line that crosses the limit begins, and block is where its code block does.
-	start, block := 0, 0
+	var start, block int
 	for line := range strings.Lines(text) {
 		if start+len(line) > limit+1 || !strings.HasSuffix(line, "\n") {
 			break
 		}
 		if line == fence+"\n" {
-			inCode, block = !inCode, start
+			inCode = !inCode
+			block = start
 		}
 		start += len(line)
 	}
@@ -148,7 +153,8 @@ func wholeUnits(text string, limit int) int {
 
 // fit escapes plain text, and shortens it to limit bytes.
 func fit(text string, limit int) string {
-	if text = escape(text); len(text) <= limit {
+	text = escape(text)
+	if len(text) <= limit {
 		return text
 	}
 	return text[:wholeUnits(text, limit-len(ellipsis))] + ellipsis

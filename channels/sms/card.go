@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/gateway/gateway/channels/internal/markdown"
 	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/thread"
 )
@@ -29,7 +30,7 @@ func cardTexts(message thread.Message, maxParts int) ([]string, error) {
 	if card.Requester != "" {
 		title += " for " + display.RevealLine(card.Requester)
 	}
-	body := paragraphs(toGSM(plain(message.Text)), title+"?\n"+arguments)
+	body := paragraphs(toGSM(markdown.Plain(message.Text)), title+"?\n"+arguments)
 	body = paragraphs(body, display.RevealLine(card.Note))
 
 	var footer []string

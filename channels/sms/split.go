@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/gateway/gateway/channels/internal/markdown"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -44,7 +45,7 @@ func (a *adapter) Split(message thread.Message) ([]thread.Message, error) {
 }
 
 func prose(message thread.Message, maxParts int) []string {
-	body, footer := plain(message.Text), ""
+	body, footer := markdown.Plain(message.Text), ""
 	if len(message.Choices) > 0 {
 		var list strings.Builder
 		for i, choice := range message.Choices {

@@ -1,10 +1,12 @@
-package sms
+// Package markdown turns Markdown into plain text: a whole message, or those of its nodes that a channel can't format.
+package markdown
 
 import (
 	"bufio"
 	"bytes"
 	"cmp"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,39 +22,43 @@ import (
 const maxIndent = 6
 
 // Strikethrough is left unparsed: without its tildes, struck text would read as if it were meant.
-var markdown = goldmark.New(goldmark.WithExtensions(extension.Linkify, extension.Table)).Parser()
+var parser = goldmark.New(goldmark.WithExtensions(extension.Linkify, extension.Table)).Parser()
 
-// plain turns Markdown into text that reads well without formatting.
-func plain(source string) string {
+// Plain turns Markdown into text that reads well without formatting.
+func Plain(source string) string {
 	source = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "").Replace(source)
 	source = strings.TrimPrefix(strings.ToValidUTF8(source, "\uFFFD"), "\ufeff")
-	d := document(source)
+	d := Document(source)
 	// What is all markup, such as "***", was hardly meant as markup.
-	return cmp.Or(strings.TrimSpace(d.blocks(markdown.Parse(text.NewReader(d)), "\n\n", 0)), strings.TrimSpace(source))
+	return cmp.Or(strings.TrimSpace(d.blocks(parser.Parse(text.NewReader(d)), "\n\n", 0)), strings.TrimSpace(source))
 }
 
-// document is the Markdown that nodes point into.
-type document []byte
+// Document is the Markdown that nodes point into.
+type Document []byte
 
-func (d document) blocks(parent ast.Node, separator string, depth int) string {
-	var blocks []string
+// Children returns what write makes of each child of a node.
+func Children(parent ast.Node, write func(ast.Node) string) []string {
+	var written []string
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		if block := strings.TrimRight(d.block(node, depth), " \n"); block != "" {
-			blocks = append(blocks, block)
-		}
+		written = append(written, write(node))
 	}
-	return strings.Join(blocks, separator)
+	return written
 }
 
-func (d document) block(node ast.Node, depth int) string {
+// Join leaves out the empty blocks, and puts a separator between the others.
+func Join(blocks []string, separator string) string {
+	return strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), separator)
+}
+
+func (d Document) blocks(parent ast.Node, separator string, depth int) string {
+	write := func(node ast.Node) string { return strings.TrimRight(d.block(node, depth), " \n") }
+	return Join(Children(parent, write), separator)
+}
+
+func (d Document) block(node ast.Node, depth int) string {
 	switch node := node.(type) {
-	case *ast.CodeBlock, *ast.FencedCodeBlock:
-		return string(node.Lines().Value(d))
-	case *ast.HTMLBlock:
-		if node.HasClosure() {
-			return string(node.Lines().Value(d)) + string(node.ClosureLine.Value(d))
-		}
-		return string(node.Lines().Value(d))
+	case *ast.CodeBlock, *ast.FencedCodeBlock, *ast.HTMLBlock:
+		return d.Verbatim(node)
 	case *ast.Blockquote:
 		return indent(d.blocks(node, "\n\n", depth+1), "> ", "> ", depth)
 	case *ast.List:
@@ -60,16 +66,21 @@ func (d document) block(node ast.Node, depth int) string {
 	case *table.Table:
 		return d.blocks(node, "\n", depth)
 	case *table.TableHeader, *table.TableRow:
-		var cells []string
-		for cell := node.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			cells = append(cells, d.inlines(cell))
-		}
-		return strings.Join(cells, " | ")
+		return strings.Join(Children(node, d.Inlines), " | ")
 	}
-	return d.inlines(node)
+	return d.Inlines(node)
 }
 
-func (d document) list(list *ast.List, depth int) string {
+// Verbatim returns the lines of a block of code or HTML.
+func (d Document) Verbatim(block ast.Node) string {
+	lines := string(block.Lines().Value(d))
+	if tags, ok := block.(*ast.HTMLBlock); ok && tags.HasClosure() {
+		lines += string(tags.ClosureLine.Value(d))
+	}
+	return strings.TrimRight(lines, "\n")
+}
+
+func (d Document) list(list *ast.List, depth int) string {
 	var items []string
 	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
 		marker := "- "
@@ -88,20 +99,18 @@ func indent(block, first, others string, depth int) string {
 	return first + strings.ReplaceAll(block, "\n", "\n"+others)
 }
 
-func (d document) inlines(parent ast.Node) string {
-	var out strings.Builder
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		out.WriteString(d.inline(node))
-	}
-	return out.String()
+// Inlines returns the text inside a node, without its formatting.
+func (d Document) Inlines(parent ast.Node) string {
+	return strings.Join(Children(parent, d.Inline), "")
 }
 
-func (d document) inline(node ast.Node) string {
+// Inline returns the text of one inline node, without its formatting.
+func (d Document) Inline(node ast.Node) string {
 	switch node := node.(type) {
 	case *ast.Text:
 		words := string(node.Value(d))
 		if !node.IsRaw() {
-			words = unescape(node.Value(d))
+			words = Unescape(node.Value(d))
 		}
 		if node.SoftLineBreak() || node.HardLineBreak() {
 			return words + "\n"
@@ -117,20 +126,20 @@ func (d document) inline(node ast.Node) string {
 	case *ast.AutoLink:
 		return string(node.Label(d))
 	case *ast.Link:
-		return labelled(d.inlines(node), unescape(node.Destination))
+		return Labelled(d.Inlines(node), Unescape(node.Destination))
 	case *ast.Image:
-		return labelled(d.inlines(node), unescape(node.Destination))
+		return Labelled(d.Inlines(node), Unescape(node.Destination))
 	case *ast.Emphasis:
 		if before, ok := node.PreviousSibling().(*ast.Text); ok && d.endsInOperand(before) {
 			stars := strings.Repeat("*", node.Level)
-			return stars + d.inlines(node) + stars
+			return stars + d.Inlines(node) + stars
 		}
 	}
-	return d.inlines(node)
+	return d.Inlines(node)
 }
 
 // endsInOperand tells the stars of 2*3*4 from emphasis, so that it doesn't become 234.
-func (d document) endsInOperand(node *ast.Text) bool {
+func (d Document) endsInOperand(node *ast.Text) bool {
 	words := node.Value(d)
 	if len(words) == 0 || node.SoftLineBreak() || node.HardLineBreak() {
 		return false
@@ -139,7 +148,8 @@ func (d document) endsInOperand(node *ast.Text) bool {
 	return last >= '0' && last <= '9' || last >= 'a' && last <= 'z' || last >= 'A' && last <= 'Z'
 }
 
-func labelled(label, target string) string {
+// Labelled writes a link as text.
+func Labelled(label, target string) string {
 	switch {
 	case target == "" || target == "mailto:"+label || target == "tel:"+label:
 		return label
@@ -149,8 +159,8 @@ func labelled(label, target string) string {
 	return label + " (" + target + ")"
 }
 
-// unescape resolves backslashes and entities in one pass, which goldmark does only on the way to HTML.
-func unescape(words []byte) string {
+// Unescape resolves backslashes and entities in one pass, which goldmark does only on the way to HTML.
+func Unescape(words []byte) string {
 	if !bytes.ContainsAny(words, `\&`) {
 		return string(words)
 	}
