@@ -40,7 +40,8 @@ func (a *adapter) Send(ctx context.Context, out channels.Outbound) (string, erro
 	if known := out.Route[routeChannel]; isUser(to) && isDirect(known) {
 		to = known
 	}
-	options := append(content(out.Message, out.ID, threadTS(out.Conversation, out.Route)), metadata(out.ID))
+	metadata := slackapi.SlackMetadata{EventType: metadataType, EventPayload: map[string]any{"id": out.ID.String()}}
+	options := append(content(out.Message, out.ID, threadTS(out.Conversation, out.Route)), slackapi.MsgOptionMetadata(metadata))
 	channel, ts, err := a.api.PostMessageContext(ctx, to, options...)
 	id, err := a.sent("chat.postMessage", channel, ts, err)
 	return a.pinPost(ctx, out, id, err)
@@ -96,10 +97,6 @@ func (a *adapter) sent(method, channel, ts string, err error) (string, error) {
 		a.host.Health("api", failure)
 	}
 	return "", failure
-}
-
-func metadata(id thread.Ref) slackapi.MsgOption {
-	return slackapi.MsgOptionMetadata(slackapi.SlackMetadata{EventType: metadataType, EventPayload: map[string]any{"id": id.String()}})
 }
 
 // sentID returns the id that we sent a message under, or "" if it isn't ours. Any app could copy the metadata.

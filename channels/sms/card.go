@@ -1,7 +1,6 @@
 package sms
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -24,7 +23,7 @@ func cardTexts(message thread.Message, maxParts int) ([]string, error) {
 	}
 	arguments, err := argumentLines(card.Arguments)
 	if err != nil {
-		return nil, fmt.Errorf("the arguments of %s are not JSON: %w", card.Tool, err)
+		return nil, fmt.Errorf("show the call of %s: %w", card.Tool, err)
 	}
 	title := "Approve " + display.RevealLine(card.Tool)
 	if card.Requester != "" {
@@ -63,63 +62,33 @@ func outcomeLine(card *thread.Card) string {
 	return toGSM(line)
 }
 
-var (
-	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	plainName  = regexp.MustCompile(`^[\w.-]+$`)
-)
+var plainName = regexp.MustCompile(`^[\w.-]+$`)
 
 // argumentLines puts each argument on a line, in the order given. Values stay JSON, so that none can pass for
 // another line of the card, and numbers keep their digits.
 func argumentLines(arguments json.RawMessage) (string, error) {
-	const none = "(no arguments)"
-	if len(bytes.TrimSpace(arguments)) == 0 {
-		return none, nil
+	shown, err := display.RevealArguments(arguments, false)
+	switch {
+	case shown == "{}":
+		return "(no arguments)", nil
+	case !strings.HasPrefix(shown, "{"):
+		return shown, err
 	}
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, arguments); err != nil {
-		return "", err
-	}
-	if compact.String() == "{}" {
-		return none, nil
-	}
-	if compact.Bytes()[0] != '{' {
-		return readable(compact.String()), nil
-	}
-
-	decoder := json.NewDecoder(&compact)
-	if _, err := decoder.Token(); err != nil {
-		return "", err
-	}
+	// It is a valid object, so the decoder can't fail.
+	decoder := json.NewDecoder(strings.NewReader(shown))
+	_, _ = decoder.Token()
 	var lines []string
 	for decoder.More() {
-		token, err := decoder.Token()
-		if err != nil {
-			return "", err
-		}
-		var argument json.RawMessage
-		if err := decoder.Decode(&argument); err != nil {
-			return "", err
-		}
+		token, _ := decoder.Token()
+		var value json.RawMessage
+		_ = decoder.Decode(&value)
 		name := fmt.Sprint(token)
 		if !plainName.MatchString(name) {
-			name = quote(name)
+			name = `"` + display.RevealLine(quoting.Replace(name)) + `"`
 		}
-		lines = append(lines, name+": "+readable(string(argument)))
+		lines = append(lines, name+": "+string(value))
 	}
 	return strings.Join(lines, "\n"), nil
 }
 
-// readable rewrites the strings in valid JSON with only the escapes that a reader needs.
-func readable(valid string) string {
-	return jsonString.ReplaceAllStringFunc(valid, func(literal string) string {
-		var text string
-		if json.Unmarshal([]byte(literal), &text) != nil {
-			return display.RevealLine(literal)
-		}
-		return quote(text)
-	})
-}
-
 var quoting = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-
-func quote(text string) string { return `"` + display.RevealLine(quoting.Replace(text)) + `"` }

@@ -61,16 +61,19 @@ func classify(err error) *channels.SendError {
 	answer, answered := errors.AsType[*apiError](err)
 	switch {
 	case !answered && neverConnected(err):
-	case answered && (answer.status == http.StatusTooManyRequests && answer.code != codeDailyCap || answer.code == codeQueueFull):
+	case !answered:
+		failure.Kind = channels.Unknown
+		failure.After = callbackWait
+	case answer.status == http.StatusTooManyRequests && answer.code != codeDailyCap, answer.code == codeQueueFull:
 		failure.After = answer.retryAfter
-	case answered && answer.needsOperator():
+	case answer.needsOperator():
 		failure.After = max(answer.retryAfter, operatorWait)
-	case answered && answer.lasting():
-		failure.Kind, failure.OptedOut = channels.Permanent, answer.code == codeOptedOut
-	case answered:
-		failure.Kind, failure.After = channels.Unknown, max(answer.retryAfter, callbackWait)
+	case answer.lasting():
+		failure.Kind = channels.Permanent
+		failure.OptedOut = answer.code == codeOptedOut
 	default:
-		failure.Kind, failure.After = channels.Unknown, callbackWait
+		failure.Kind = channels.Unknown
+		failure.After = max(answer.retryAfter, callbackWait)
 	}
 	return failure
 }

@@ -13,37 +13,16 @@ func inGSM(r rune) bool {
 	return r == '\n' || r == '\r' || r >= ' ' && r <= '~' && r != '`' || strings.ContainsRune(gsmExtras, r)
 }
 
-// lookalike returns what can stand for a character without changing the meaning. Letters never qualify.
-func lookalike(r rune) (string, bool) {
-	switch r {
-	case '‘', '’', '‚', '‛', '′', 'ʼ', '´', '‹', '›':
-		return "'", true
-	case '“', '”', '„', '‟', '″', '«', '»':
-		return `"`, true
-	case '‐', '‑', '‒', '–', '—', '―', '−', '•', '‣', '◦', '▪':
-		return "-", true
-	case '\t', '\u00a0', '\u2002', '\u2003', '\u2004', '\u2005', '\u2006', '\u2007', '\u2008', '\u2009', '\u200a', '\u202f':
-		return " ", true
-	case '\u2028', '\u2029':
-		return "\n", true
-	case '\u00ad', '\u200b', '\u2060', '\ufeff':
-		return "", true
-	case '…':
-		return "...", true
-	case '×':
-		return "x", true
-	case '⁄':
-		return "/", true
-	case '→':
-		return "->", true
-	case '←':
-		return "<-", true
-	case '≤':
-		return "<=", true
-	case '≥':
-		return ">=", true
-	}
-	return "", false
+// lookalikes has what can stand for a character without changing the meaning. Letters never qualify.
+var lookalikes = map[rune]string{
+	'‘': "'", '’': "'", '‚': "'", '‛': "'", '′': "'", 'ʼ': "'", '´': "'", '‹': "'", '›': "'",
+	'“': `"`, '”': `"`, '„': `"`, '‟': `"`, '″': `"`, '«': `"`, '»': `"`,
+	'‐': "-", '‑': "-", '‒': "-", '–': "-", '—': "-", '―': "-", '−': "-", '•': "-", '‣': "-", '◦': "-", '▪': "-",
+	'\t': " ", '\u00a0': " ", '\u2002': " ", '\u2003': " ", '\u2004': " ", '\u2005': " ",
+	'\u2006': " ", '\u2007': " ", '\u2008': " ", '\u2009': " ", '\u200a': " ", '\u202f': " ",
+	'\u2028': "\n", '\u2029': "\n",
+	'\u00ad': "", '\u200b': "", '\u2060': "", '\ufeff': "",
+	'…': "...", '×': "x", '⁄': "/", '→': "->", '←': "<-", '≤': "<=", '≥': ">=",
 }
 
 var link = regexp.MustCompile(`(?i)(https?://|www\.)[^\s\p{Z}“”]+`)
@@ -59,7 +38,7 @@ func toGSM(text string) string {
 		}
 		if inGSM(r) {
 			swapped.WriteRune(r)
-		} else if plain, ok := lookalike(r); ok && (len(links) == 0 || i < links[0][0]) {
+		} else if plain, ok := lookalikes[r]; ok && (len(links) == 0 || i < links[0][0]) {
 			swapped.WriteString(plain)
 		} else {
 			return text
@@ -69,10 +48,7 @@ func toGSM(text string) string {
 }
 
 // width is the most UTF-16 units that a character takes, whether or not it is swapped.
-func width(r rune) int {
-	plain, _ := lookalike(r)
-	return max(utf16.RuneLen(r), len(plain))
-}
+func width(r rune) int { return max(utf16.RuneLen(r), len(lookalikes[r])) }
 
 func size(text string) (units int) {
 	for _, r := range text {

@@ -23,14 +23,9 @@ const (
 )
 
 func (a *adapter) Split(message thread.Message) ([]thread.Message, error) {
-	var texts []string
-	if message.Card == nil {
-		texts = prose(message, a.config.MaxParts)
-	} else {
-		var err error
-		if texts, err = cardTexts(message, a.config.MaxParts); err != nil {
-			return nil, err
-		}
+	texts, err := textsOf(message, a.config.MaxParts)
+	if err != nil {
+		return nil, err
 	}
 	if strings.TrimSpace(texts[0]) == "" {
 		return nil, errors.New("the message is empty")
@@ -40,26 +35,33 @@ func (a *adapter) Split(message thread.Message) ([]thread.Message, error) {
 		parts[i] = thread.Message{Text: text, OnlyFor: message.OnlyFor}
 	}
 	last := &parts[len(parts)-1]
-	last.Choices, last.Card = message.Choices, message.Card
+	last.Choices = message.Choices
+	last.Card = message.Card
 	return parts, nil
 }
 
-func prose(message thread.Message, maxParts int) []string {
-	body, footer := markdown.Plain(message.Text), ""
+func textsOf(message thread.Message, maxParts int) ([]string, error) {
+	if message.Card != nil {
+		return cardTexts(message, maxParts)
+	}
+	body := markdown.Plain(message.Text)
+	var footer string
 	if len(message.Choices) > 0 {
 		var list strings.Builder
 		for i, choice := range message.Choices {
 			fmt.Fprintf(&list, "%d. %s\n", i+1, strings.Join(strings.Fields(strings.ToValidUTF8(choice, "\uFFFD")), " "))
 		}
-		if footer = list.String() + chooseNote; size(footer) > maxFooter {
-			body, footer = paragraphs(body, strings.TrimSpace(list.String())), chooseNote
+		footer = list.String() + chooseNote
+		if size(footer) > maxFooter {
+			body = paragraphs(body, strings.TrimSpace(list.String()))
+			footer = chooseNote
 		}
 	}
 	texts, _ := paginate(body, footer, maxParts)
 	for i, text := range texts {
 		texts[i] = toGSM(text)
 	}
-	return texts
+	return texts, nil
 }
 
 // paginate cuts body into at most maxParts texts, and ends the last with footer. Texts can arrive out of order, so
@@ -74,7 +76,8 @@ func paginate(body, footer string, maxParts int) (texts []string, whole bool) {
 		head, body = cut(body, room)
 		texts = append(texts, head)
 	}
-	if whole = size(paragraphs(body, footer)) <= room; !whole {
+	whole = size(paragraphs(body, footer)) <= room
+	if !whole {
 		footer = paragraphs(cutNote, footer)
 		body, _ = cut(body, room-size(footer)-len("\n\n"))
 	}
@@ -97,7 +100,7 @@ func paragraphs(first, second string) string {
 // cut takes at most room units off the front of text, at the best break. It drops only the line ends or the one space
 // at which it cuts.
 func cut(text string, room int) (head, rest string) {
-	end := reach(text, room)
+	end := fitting(text, room)
 	if end == len(text) {
 		return text, ""
 	}
@@ -110,7 +113,7 @@ func cut(text string, room int) (head, rest string) {
 	if at := strings.LastIndexAny(window, " \n"); at > 0 {
 		// Moving a word to the next part is no use if it won't fit there either.
 		next := text[at+1:]
-		if fits := reach(next, room); fits == len(next) || strings.ContainsAny(next[:fits+1], " \n") {
+		if fits := fitting(next, room); fits == len(next) || strings.ContainsAny(next[:fits+1], " \n") {
 			return text[:at], next
 		}
 	}
@@ -118,10 +121,11 @@ func cut(text string, room int) (head, rest string) {
 	return text[:at], text[at:]
 }
 
-// reach returns how many bytes of text fit in room.
-func reach(text string, room int) int {
+// fitting returns how many bytes of text fit in room.
+func fitting(text string, room int) int {
 	for i, r := range text {
-		if room -= width(r); room < 0 {
+		room -= width(r)
+		if room < 0 {
 			return i
 		}
 	}

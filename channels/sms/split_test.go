@@ -151,6 +151,14 @@ Reply YES K7QD or NO K7QD`
 	}
 }
 
+func TestArgumentsThatHaveNoNames(t *testing.T) {
+	for arguments, want := range map[string]string{"": "(no arguments)", "{ }": "(no arguments)", `[1, "\u003c"]`: `[1,"<"]`, `{"a":`: ""} {
+		if got, err := argumentLines(json.RawMessage(arguments)); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q is shown as %q: %v", arguments, got, err)
+		}
+	}
+}
+
 func TestALongCardIsWholeOrRefused(t *testing.T) {
 	message := thread.Message{Card: &thread.Card{Tool: "run", Code: "K7QD", Arguments: json.RawMessage(`{"s":"` + strings.Repeat("Z", 4000) + `"}`)}}
 	bodies := split(t, 3, message)

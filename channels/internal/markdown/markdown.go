@@ -2,10 +2,10 @@
 package markdown
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"html"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +14,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	table "github.com/yuin/goldmark/extension/ast"
-	markup "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
 // maxIndent is the deepest nesting of lists and quotes that still shows. A phone is narrow.
@@ -159,14 +159,20 @@ func Labelled(label, target string) string {
 	return label + " (" + target + ")"
 }
 
-// Unescape resolves backslashes and entities in one pass, which goldmark does only on the way to HTML.
+var escapes = regexp.MustCompile(`&#?\w+;|\\[[:punct:]]`)
+
+// Unescape replaces backslash escapes and character references, in one pass so that neither makes the other.
 func Unescape(words []byte) string {
-	if !bytes.ContainsAny(words, `\&`) {
+	if !bytes.ContainsAny(words, `&\`) {
 		return string(words)
 	}
-	var escaped strings.Builder
-	w := bufio.NewWriterSize(&escaped, len(words))
-	markup.DefaultWriter.Write(w, words)
-	_ = w.Flush() // a Builder can't fail
-	return html.UnescapeString(escaped.String())
+	return escapes.ReplaceAllStringFunc(string(words), func(match string) string {
+		if match[0] == '\\' {
+			return match[1:]
+		}
+		if _, named := util.LookUpHTML5EntityByName(match[1 : len(match)-1]); !named && match[1] != '#' {
+			return match
+		}
+		return html.UnescapeString(match)
+	})
 }
