@@ -50,7 +50,8 @@ func pin[T any](ctx context.Context, values channels.Values, key string, value T
 	if err != nil {
 		return held, err
 	}
-	if stored, err = values.Pin(ctx, key, stored, owner); err != nil {
+	stored, err = values.Pin(ctx, key, stored, owner)
+	if err != nil {
 		return held, err
 	}
 	return held, json.Unmarshal(stored, &held)

@@ -25,12 +25,12 @@ type letter struct {
 }
 
 func (a *adapter) compose(out channels.Outbound, chain chain) (letter, error) {
-	route := decodeRoute(out.Route)
 	l := letter{id: chain.messageID(out.ID), envelopeID: chain.localID(out.ID), from: a.own.main()}
 	if slices.Contains(a.own, out.Conversation.Account) {
 		l.from = out.Conversation.Account
 	}
-	if l.to, l.cc = a.recipients(out, route); !isPlainAddress(l.to) {
+	l.to, l.cc = a.recipients(out)
+	if !isPlainAddress(l.to) {
 		return l, fmt.Errorf("%.80q is not a mail address", l.to)
 	}
 
@@ -46,46 +46,40 @@ func (a *adapter) compose(out channels.Outbound, chain chain) (letter, error) {
 	// "All" would also stop Exchange from telling us of a bounce.
 	header.Set("X-Auto-Response-Suppress", "OOF, AutoReply")
 	if len(out.Route) > 0 {
-		setReplyHeaders(&header, route)
+		setReplyHeaders(&header, out.Route)
 	} else {
 		setOpeningHeaders(&header, out, chain)
 	}
-
-	content, err := render(out.Message)
-	if err != nil {
-		return l, err
-	}
-	l.raw, err = assemble(header, content)
+	var err error
+	l.raw, err = assemble(header, render(out.Message))
 	return l, err
 }
 
 // recipients answers the latest mail as "reply all" would, but only to those who are admitted today.
-func (a *adapter) recipients(out channels.Outbound, route route) (to string, cc []string) {
-	peer := out.Conversation.Peer
-	switch {
+func (a *adapter) recipients(out channels.Outbound) (to string, cc []string) {
+	to = out.Conversation.Peer
+	switch latest := out.Route[routeTo]; {
 	case out.OnlyFor != "":
 		to, _ = normalAddress(out.OnlyFor)
 		return to, nil
 	case out.Card != nil:
-		return peer, nil
-	case route.to != "" && a.admits(route.to):
-		to = route.to
-	default:
-		to = peer
+		return to, nil
+	case latest != "" && a.admits(latest):
+		to = latest
 	}
-	return to, slices.DeleteFunc(route.cc, func(address string) bool {
+	return to, slices.DeleteFunc(strings.Fields(out.Route[routeCc]), func(address string) bool {
 		return address == to || !isPlainAddress(address) || !a.admits(address)
 	})
 }
 
-func setReplyHeaders(header *mail.Header, route route) {
+func setReplyHeaders(header *mail.Header, route map[string]string) {
 	header.Set("Auto-Submitted", "auto-replied")
-	subject := baseSubject(route.subject)
+	subject := baseSubject(route[routeSubject])
 	header.SetSubject(strings.TrimSpace("Re: " + subject))
-	header.SetMsgIDList("In-Reply-To", references([]string{route.parent}))
-	header.SetMsgIDList("References", references(route.references))
-	if route.index != nil {
-		header.Set("Thread-Index", route.index.String())
+	header.SetMsgIDList("In-Reply-To", references([]string{route[routeParent]}))
+	header.SetMsgIDList("References", references(strings.Fields(route[routeReferences])))
+	if index := parseThreadIndex(route[routeIndex]); index != nil {
+		header.Set("Thread-Index", index.String())
 		header.SetText("Thread-Topic", subject)
 	}
 }
@@ -109,7 +103,7 @@ func setOpeningHeaders(header *mail.Header, out channels.Outbound, chain chain) 
 // firstSubject is the subject of a conversation in which this is our first mail.
 func firstSubject(out channels.Outbound) string {
 	if len(out.Route) > 0 {
-		return decodeRoute(out.Route).subject
+		return out.Route[routeSubject]
 	}
 	if subject := oneLine(out.Subject, maxSubject); subject != "" {
 		return subject
@@ -143,15 +137,11 @@ func assemble(header mail.Header, content body) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, err := io.WriteString(w, part[1]); err != nil {
-			return nil, err
-		}
-		if err := w.Close(); err != nil {
+		_, err = io.WriteString(w, part[1])
+		if err := cmp.Or(err, w.Close()); err != nil {
 			return nil, err
 		}
 	}
-	if err := parts.Close(); err != nil {
-		return nil, err
-	}
-	return raw.Bytes(), nil
+	err = parts.Close()
+	return raw.Bytes(), err
 }

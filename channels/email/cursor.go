@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/mail"
 	"slices"
 	"strings"
 	"time"
@@ -74,66 +73,60 @@ func (r *reader) position(ctx context.Context, c *connection) (*cursor, error) {
 	if err != nil {
 		return nil, err
 	}
-	at, err := r.loadCursor(ctx)
-	switch {
-	case err != nil:
+	stored, err := r.loadCursor(ctx)
+	if err != nil {
 		return nil, err
-	case at == nil:
-		if at, err = r.skipOldMail(ctx, c, state); err != nil {
-			return nil, err
-		}
-	case at.Validity != state.UIDValidity || at.Server != r.mailbox.tls.ServerName:
-		r.host.Logger().Info("the mailbox was renumbered, so recent mail is checked again", "mailbox", c.name)
-		uids, err := c.after(0)
-		if err != nil {
-			return nil, err
-		}
-		at = &cursor{Server: r.mailbox.tls.ServerName, Validity: state.UIDValidity, Floor: at.Floor, Renumbered: slices.Max(append(uids, 0))}
+	}
+	at := &cursor{Server: r.mailbox.tls.ServerName, Validity: state.UIDValidity}
+	switch {
+	case stored == nil:
+		at.Floor = r.started.Truncate(time.Second)
+		at.UID, err = r.skipOldMail(ctx, c, state.NumMessages)
+	case stored.Validity == at.Validity && stored.Server == at.Server:
+		return stored, nil
 	default:
-		return at, nil
+		r.host.Logger().Info("the mailbox was renumbered, so recent mail is checked again", "mailbox", c.name)
+		var uids []imap.UID
+		uids, err = c.after(0)
+		at.Floor = stored.Floor
+		at.Renumbered = slices.Max(append(uids, 0))
+	}
+	if err != nil {
+		return nil, err
 	}
 	return at, r.saveCursor(ctx, at)
 }
 
-// skipOldMail makes the first cursor. Mail that came while we were starting, or failing to connect, is not old.
-func (r *reader) skipOldMail(ctx context.Context, c *connection, state *imap.SelectData) (*cursor, error) {
-	at := &cursor{Server: r.mailbox.tls.ServerName, Validity: state.UIDValidity, Floor: r.started.Truncate(time.Second)}
-	if state.NumMessages == 0 {
-		return at, nil
+// skipOldMail returns the UID at which the first cursor stands, in a mailbox with count mails.
+// Mail that came while we were starting, or failing to connect, is not old.
+func (r *reader) skipOldMail(ctx context.Context, c *connection, count uint32) (imap.UID, error) {
+	if count == 0 {
+		return 0, nil
 	}
-	first := max(state.NumMessages, maxRemembered) - maxRemembered + 1
-	old, err := c.list(imap.SeqSet{{Start: first, Stop: state.NumMessages}}, identity...)
+	old, err := c.list(imap.SeqSet{{Start: max(count, maxRemembered) - maxRemembered + 1, Stop: count}}, identity...)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	if len(old) == 0 {
-		return nil, fmt.Errorf("the server listed none of the %d mails that it counts", state.NumMessages)
+		return 0, fmt.Errorf("the server listed none of the %d mails that it counts", count)
 	}
-	at.UID = old[len(old)-1].uid
+	last := old[len(old)-1].uid
 	for len(old) > 0 && old[len(old)-1].received.After(r.started) {
-		at.UID, old = old[len(old)-1].uid-1, old[:len(old)-1]
+		last = old[len(old)-1].uid - 1
+		old = old[:len(old)-1]
 	}
 	var marks []string
 	for _, l := range old {
 		marks = append(marks, l.fingerprint())
 	}
 	_, err = r.host.Values().Update(ctx, r.key+":skipped", 0, func([]byte) []byte { return []byte(strings.Join(marks, " ")) })
-	return at, err
-}
-
-func (l listing) fields() mail.Header {
-	message, err := mail.ReadMessage(bytes.NewReader(append(slices.Clip(l.header), "\r\n"...)))
-	if err != nil {
-		return nil
-	}
-	return message.Header
+	return last, err
 }
 
 func (l listing) fingerprint() string {
-	header := l.fields()
 	values := make([]string, len(identity))
 	for i, name := range identity {
-		values[i] = header.Get(name)
+		values[i] = l.header.Get(name)
 	}
 	return digest(values...)
 }
@@ -144,7 +137,7 @@ func (at *cursor) isOld(l listing, skipped []byte) bool {
 	if l.uid > at.Renumbered {
 		return false
 	}
-	written, err := l.fields().Date()
+	written, err := l.header.Date()
 	return l.received.Before(at.Floor) || err == nil && written.Before(at.Floor.Add(-maxTransit)) ||
 		bytes.Contains(skipped, []byte(l.fingerprint()))
 }

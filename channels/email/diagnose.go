@@ -104,7 +104,7 @@ func diagnoseVerdicts(c *connection, want string, count uint32) diagnosis.Findin
 	fix := "Send the mailbox a mail from another domain and check again. " +
 		"If that has no Authentication-Results header, turn on DMARC checks in the mail server."
 	for _, l := range latest {
-		words := strings.Fields(strings.ReplaceAll(l.fields().Get("Authentication-Results"), ";", " "))
+		words := strings.Fields(strings.ReplaceAll(l.header.Get("Authentication-Results"), ";", " "))
 		if len(words) == 0 {
 			continue
 		}

@@ -92,15 +92,15 @@ func (a *adapter) Send(ctx context.Context, out channels.Outbound) (string, erro
 	if err != nil {
 		return "", permanent(err)
 	}
-	receipt, err := a.relay.submit(ctx, letter, func(problem error) { a.host.Health("smtp", problem) })
+	status, refused, err := a.relay.submit(ctx, letter, func(problem error) { a.host.Health("smtp", problem) })
 	if err != nil {
 		return "", err
 	}
-	for _, address := range receipt.refused {
+	for _, address := range refused {
 		a.host.Logger().Warn("the relay refused a copy of a mail", "message", out.ID, "cc", address)
 	}
 	// The mail is out, so this failure must not send it again. Replies still have the token and References.
-	if err := a.pinRelayID(ctx, receipt.status, letter.id, out.ID); err != nil {
+	if err := a.pinRelayID(ctx, status, letter.id, out.ID); err != nil {
 		a.host.Logger().Warn("could not record the relay's id for a mail", "message", out.ID, "error", err)
 	}
 	return letter.id, nil
@@ -109,8 +109,6 @@ func (a *adapter) Send(ctx context.Context, out channels.Outbound) (string, erro
 func (a *adapter) admits(address string) bool {
 	return a.host.Admits(thread.Sender{Channel: thread.ChannelEmail, Address: address})
 }
-
-func (a *adapter) trustsFrom() bool { return a.cfg.Verify == "none" }
 
 func permanent(err error) error { return &channels.SendError{Kind: channels.Permanent, Err: err} }
 func retry(err error) error     { return &channels.SendError{Kind: channels.Retry, Err: err} }

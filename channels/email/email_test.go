@@ -117,14 +117,14 @@ func (o *office) direct(d fakemail.Draft) int {
 }
 
 // write sends a mail to the mailbox, and returns it as sent and as stored.
-func (o *office) write(d fakemail.Draft) (fakemail.Mail, adaptertest.Delivery) {
+func (o *office) write(d fakemail.Draft) (fakemail.Mail, channels.Inbound) {
 	o.Helper()
 	before := len(o.host.Deliveries())
 	sent := must(o.provider.Send(d))
 	return sent, o.host.WaitDeliveries(before + 1)[before]
 }
 
-func (o *office) hear(d fakemail.Draft) adaptertest.Delivery {
+func (o *office) hear(d fakemail.Draft) channels.Inbound {
 	o.Helper()
 	_, stored := o.write(d)
 	return stored
@@ -149,7 +149,7 @@ func (o *office) send(out channels.Outbound) fakemail.Mail {
 	return o.provider.Since(before)[0]
 }
 
-func (o *office) answer(to adaptertest.Delivery, text string) fakemail.Mail {
+func (o *office) answer(to channels.Inbound, text string) fakemail.Mail {
 	o.Helper()
 	return o.send(o.host.Queue(to.Opened.Conversation, thread.Message{Text: text}))
 }

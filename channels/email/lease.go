@@ -2,6 +2,7 @@ package email
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/gateway/gateway/channels"
@@ -41,11 +42,8 @@ func (l *lease) take(ctx context.Context) (bool, error) {
 // hold runs work while it renews the lease, and then hands the lease back. Losing it ends work's context.
 func (l *lease) hold(ctx context.Context, work func(context.Context)) {
 	held, lost := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		work(held)
-	}()
+	var working sync.WaitGroup
+	working.Go(func() { work(held) })
 	for renewed := time.Now(); remote.Pause(held, l.term/3); {
 		ours, err := l.take(held)
 		if ours {
@@ -55,7 +53,7 @@ func (l *lease) hold(ctx context.Context, work func(context.Context)) {
 		}
 	}
 	lost()
-	<-done
+	working.Wait()
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()

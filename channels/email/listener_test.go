@@ -89,9 +89,9 @@ func TestListenerVerifiesSenders(t *testing.T) {
 	equal(t, "a mail that vouches for itself", o.direct(claimed), 550)
 
 	signed := sign(must(o.provider.Compose(note(rohit, "signed"))))
-	dns.Fail("test._domainkey.example.com")
+	dns.SetFailing("test._domainkey.example.com", true)
 	equal(t, "while DNS fails", smtpCode(o.raw(rohit, agent, signed)), 451)
-	dns.Restore("test._domainkey.example.com")
+	dns.SetFailing("test._domainkey.example.com", false)
 	equal(t, "by DKIM", smtpCode(o.raw(rohit, agent, signed)), 250)
 
 	dns.TXT("example.com", "v=spf1 ip4:127.0.0.1 -all")

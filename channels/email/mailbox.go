@@ -1,10 +1,12 @@
 package email
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/mail"
 	"slices"
 	"time"
 
@@ -110,7 +112,7 @@ type listing struct {
 	uid      imap.UID
 	size     int64
 	received time.Time
-	header   []byte // the fields that were asked for
+	header   mail.Header // the fields that were asked for
 }
 
 // list describes the mails of a set that still exist, in order.
@@ -132,12 +134,20 @@ func (c *connection) list(set imap.NumSet, fields ...string) ([]listing, error) 
 		}
 		l := listing{uid: message.UID, size: message.RFC822Size, received: message.InternalDate}
 		if len(message.BodySection) > 0 {
-			l.header = message.BodySection[0].Bytes
+			l.header = readHeader(message.BodySection[0].Bytes)
 		}
 		listings = append(listings, l)
 	}
 	slices.SortFunc(listings, func(a, b listing) int { return cmp.Compare(a.uid, b.uid) })
 	return listings, nil
+}
+
+func readHeader(fields []byte) mail.Header {
+	message, err := mail.ReadMessage(bytes.NewReader(append(fields, "\r\n"...)))
+	if err != nil {
+		return nil
+	}
+	return message.Header
 }
 
 // download returns up to limit bytes of a mail without marking it as read, or nil if it is gone.

@@ -80,7 +80,8 @@ func (t *tokens) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.current = token; configured != "" && token.RefreshToken != "" && token.RefreshToken != used {
+	t.current = token
+	if configured != "" && token.RefreshToken != "" && token.RefreshToken != used {
 		t.unsaved = token.RefreshToken
 	}
 	return nil

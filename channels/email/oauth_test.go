@@ -84,7 +84,7 @@ func TestOAuth2SurvivesRevocationRotationAndRestart(t *testing.T) {
 
 	key, _ := newTokens(o.cfg.OAuth2, nil).vault()
 	for _, secret := range []string{"refresh-", "access-", "app-secret"} {
-		if strings.Contains(string(o.host.Value(key))+o.host.Log(), secret) {
+		if strings.Contains(string(must(o.host.Values().Get(t.Context(), key)))+o.host.Log(), secret) {
 			t.Errorf("%q is in the store or the log", secret)
 		}
 	}

@@ -120,7 +120,9 @@ func TestMailPastTheCapIsPutOffAndThenAnswered(t *testing.T) {
 	contains(t, "reason", o.dropped(func() { must(o.provider.Send(note(rohit, "3"))) }), "replies_per_hour")
 	o.hear(note(priya, "another sender"))
 	reader := o.running.Adapter.(*adapter).reader
-	testkit.Eventually(o, "the cursor", func() bool { return strings.Contains(string(o.host.Value(reader.key+":cursor")), `"uid":4`) })
+	testkit.Eventually(o, "the cursor", func() bool {
+		return strings.Contains(string(must(o.host.Values().Get(t.Context(), reader.key+":cursor"))), `"uid":4`)
+	})
 	o.running.Stop()
 
 	// An hour passes.

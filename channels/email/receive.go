@@ -1,11 +1,14 @@
 package email
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/channels/email/internal/parse"
@@ -38,11 +41,8 @@ func (a *adapter) receive(ctx context.Context, in arrival) error {
 	switch {
 	case m.Bounce != nil:
 		return a.bounced(ctx, from, m)
-	case m.Automatic != "":
-		a.host.Ignore(ctx, from, "automatic mail: "+m.Automatic)
-		return nil
-	case in.nullSender:
-		a.host.Ignore(ctx, from, "automatic mail: it has no return path")
+	case m.Automatic != "" || in.nullSender:
+		a.host.Ignore(ctx, from, "automatic mail: "+cmp.Or(m.Automatic, "it has no return path"))
 		return nil
 	case a.own.has(from):
 		a.host.Ignore(ctx, from, "the mail is from the agent's own address")
@@ -54,12 +54,13 @@ func (a *adapter) receive(ctx context.Context, in arrival) error {
 	}
 
 	sender := thread.Sender{Channel: thread.ChannelEmail, Address: from, Name: oneLine(m.From[0].Name, 200)}
-	if !a.trustsFrom() {
+	if a.cfg.Verify != "none" {
 		result, err := in.verify(m, from)
 		if err != nil {
 			return fmt.Errorf("verify the sender: %w", err)
 		}
-		if sender.Unverified = !result.Pass; sender.Unverified && !a.host.Admits(sender) {
+		sender.Unverified = !result.Pass
+		if sender.Unverified && !a.host.Admits(sender) {
 			return a.refuse(ctx, from, "the From address could not be verified: "+result.Reason)
 		}
 	}
@@ -76,6 +77,39 @@ func (a *adapter) refuse(ctx context.Context, from, reason string) error {
 	return &channels.Refusal{Reason: reason}
 }
 
+// bounced fails the message that a delivery report is about. Reports can't be verified as people's mail is, so the
+// proof is that one quotes an id which only those who handled the message know.
+func (a *adapter) bounced(ctx context.Context, from string, m *parse.Mail) error {
+	if !m.Bounce.Failed {
+		a.host.Ignore(ctx, from, "automatic mail: a delivery report that tells of no failure")
+		return nil
+	}
+	ids := slices.Concat([]string{m.Bounce.EnvelopeID}, m.Bounce.MessageIDs, m.InReplyTo)
+	for _, id := range ids[:min(len(ids), maxLookups)] {
+		ref, chain, err := a.sentAs(ctx, id)
+		if err != nil {
+			return err
+		}
+		if chain == nil {
+			continue
+		}
+		reason := "the mail bounced"
+		if m.Bounce.Recipient != "" {
+			reason = "the mail to " + oneLine(m.Bounce.Recipient, maxAddress) + " bounced"
+		}
+		reason += ": " + cmp.Or(m.Bounce.Reason, "no reason was given")
+		err = a.host.Report(ctx, channels.Receipt{
+			ID: ref, ProviderID: chain.messageID(ref), Status: channels.Failed, Reason: reason,
+		})
+		if _, refused := errors.AsType[*channels.Refusal](err); refused {
+			return nil // a bounce is never bounced
+		}
+		return err
+	}
+	a.host.Ignore(ctx, from, "automatic mail: a bounce that names no message of ours")
+	return nil
+}
+
 func (a *adapter) deliver(ctx context.Context, m *parse.Mail, sender thread.Sender, envelope []string) error {
 	mail := a.describe(m, sender, envelope)
 	place, err := a.place(ctx, mail)
@@ -86,7 +120,7 @@ func (a *adapter) deliver(ctx context.Context, m *parse.Mail, sender thread.Send
 		Opened: thread.Opened{Conversation: place.conversation, Private: !place.shared && !sender.Unverified},
 		Key:    mail.key,
 		Message: thread.HumanMessage{
-			From: sender, Text: m.Text, Subject: m.Subject, Shared: place.shared, Route: newRoute(mail, place.shared).encode(),
+			From: sender, Text: m.Text, Subject: m.Subject, Shared: place.shared, Route: newRoute(mail, place.shared),
 		},
 	}
 	if parents := ancestors(mail); place.seen && len(parents) > 0 {
@@ -99,7 +133,8 @@ func (a *adapter) deliver(ctx context.Context, m *parse.Mail, sender thread.Send
 		}
 	}
 	if place.seen {
-		if in.Message.Text = m.NewText(); strings.TrimSpace(in.Message.Text) != strings.TrimSpace(m.Text) {
+		in.Message.Text = m.NewText()
+		if strings.TrimSpace(in.Message.Text) != strings.TrimSpace(m.Text) {
 			in.Message.Original = m.Text
 		}
 	}
@@ -120,6 +155,7 @@ type incoming struct {
 	sender   thread.Sender
 	admitted bool
 	key      string
+	index    threadIndex // nil without one
 	account  string      // which of our addresses it was written to
 	tokens   []thread.ID // from reply addresses of ours
 	others   bool        // whether anyone but the sender may have it, or get the answer
@@ -129,6 +165,7 @@ type incoming struct {
 
 func (a *adapter) describe(m *parse.Mail, sender thread.Sender, envelope []string) incoming {
 	in := incoming{Mail: m, sender: sender, admitted: a.host.Admits(sender), key: mailKey(m, sender)}
+	in.index = parseThreadIndex(m.Header.Get("Thread-Index"))
 	// Otherwise a forged mail could make the agent write to whomever it names.
 	mayInvite := in.admitted && !sender.Unverified
 
@@ -150,23 +187,20 @@ func (a *adapter) describe(m *parse.Mail, sender thread.Sender, envelope []strin
 
 	for _, to := range m.ReplyTo {
 		if mayInvite && isPlainAddress(to.Address) && !a.own.has(to.Address) && a.admits(to.Address) {
-			in.replyTo, in.others = to.Address, in.others || to.Address != sender.Address
+			in.replyTo = to.Address
+			in.others = in.others || to.Address != sender.Address
 			break
 		}
 	}
 
 	for _, address := range slices.Concat(envelope, named, m.DeliveredTo) {
 		account, tag := a.own.match(address)
-		if in.account == "" {
-			in.account = account
-		}
+		in.account = cmp.Or(in.account, account)
 		if id := thread.ID(tag); id.Valid() && len(in.tokens) < maxLookups && !slices.Contains(in.tokens, id) {
 			in.tokens = append(in.tokens, id)
 		}
 	}
-	if in.account == "" {
-		in.account = a.own.main()
-	}
+	in.account = cmp.Or(in.account, a.own.main())
 	return in
 }
 
@@ -181,4 +215,42 @@ func mailKey(m *parse.Mail, sender thread.Sender) string {
 		parts = append(parts, file.Name, string(file.Content))
 	}
 	return digest(parts...)
+}
+
+// cappedError means that a sender has had their replies for this hour.
+type cappedError struct {
+	until time.Time
+}
+
+func (e *cappedError) Error() string { return "too many mails from this sender in one hour" }
+
+// countReply counts a mail against its sender's cap, or returns a [*cappedError].
+func (a *adapter) countReply(ctx context.Context, in incoming) error {
+	if a.cfg.RepliesPerHour <= 0 {
+		return nil
+	}
+	// A mail that was placed before has been counted.
+	if placed, err := a.host.Values().Pinned(ctx, keyWritten(in.key)); placed != nil || err != nil {
+		return err
+	}
+	var capped *cappedError
+	now := time.Now()
+	_, err := a.host.Values().Update(ctx, "rate:"+digest(in.sender.Key()), time.Hour, func(old []byte) []byte {
+		var times []int64
+		_ = json.Unmarshal(old, &times) // nothing stored is no mail so far
+		times = slices.DeleteFunc(times, func(at int64) bool { return at <= now.Add(-time.Hour).Unix() })
+		capped = nil
+		if len(times) >= a.cfg.RepliesPerHour {
+			capped = &cappedError{until: time.Unix(times[0], 0).Add(time.Hour)}
+			return old
+		}
+		updated, _ := json.Marshal(append(times, now.Unix()))
+		return updated
+	})
+	if err != nil || capped == nil {
+		return err
+	}
+	a.host.Ignore(ctx, in.sender.Address, fmt.Sprintf("put off until %s: the sender is past replies_per_hour (%d)",
+		capped.until.UTC().Format(time.RFC3339), a.cfg.RepliesPerHour))
+	return capped
 }

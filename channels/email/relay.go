@@ -37,19 +37,14 @@ func newRelay(cfg config.Email, tokens *tokens) (*relay, error) {
 	return r, r.secure("smtp", cfg.SMTP.CAFile)
 }
 
-// acceptance is the relay's answer to a mail that it took.
-type acceptance struct {
-	status  string
-	refused []string // of the letter's cc
-}
-
-// submit makes one attempt, and tells health whether it could log in. Its error is a [*channels.SendError].
-func (r *relay) submit(ctx context.Context, l letter, health func(error)) (acceptance, error) {
+// submit makes one attempt, and tells health whether it could log in. It returns the relay's answer to the mail,
+// and those of the letter's cc that it refused. Its error is a [*channels.SendError].
+func (r *relay) submit(ctx context.Context, l letter, health func(error)) (status string, refused []string, _ error) {
 	select {
 	case r.slots <- struct{}{}:
 		defer func() { <-r.slots }()
 	case <-ctx.Done():
-		return acceptance{}, retry(fmt.Errorf("wait for a connection to the relay: %w", ctx.Err()))
+		return "", nil, retry(fmt.Errorf("wait for a connection to the relay: %w", ctx.Err()))
 	}
 	ctx, hangUp := context.WithTimeout(ctx, submitTimeout)
 	defer hangUp()
@@ -59,26 +54,26 @@ func (r *relay) submit(ctx context.Context, l letter, health func(error)) (accep
 	}
 	if err != nil {
 		// Even a refused login is no verdict on this mail, which should go out once the operator has mended that.
-		return acceptance{}, retry(fmt.Errorf("relay %s: %w", r.addr, err))
+		return "", nil, retry(fmt.Errorf("relay %s: %w", r.addr, err))
 	}
 	defer quit(client)
 
-	refused, err := r.address(client, l)
+	refused, err = r.address(client, l)
 	if err != nil {
-		return acceptance{}, err
+		return "", nil, err
 	}
 	data, err := client.Data()
 	if err == nil {
 		_, err = data.Write(l.raw)
 	}
 	if err != nil {
-		return acceptance{}, r.classify("the mail", err, channels.Retry)
+		return "", nil, r.classify("the mail", err, channels.Retry)
 	}
 	response, err := data.CloseWithResponse()
 	if err != nil {
-		return acceptance{}, r.classify("the mail", err, channels.Unknown)
+		return "", nil, r.classify("the mail", err, channels.Unknown)
 	}
-	return acceptance{status: response.StatusText, refused: refused}, nil
+	return response.StatusText, refused, nil
 }
 
 // connect returns a client that is logged in. Its connection lasts until ctx ends.

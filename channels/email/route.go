@@ -2,6 +2,8 @@ package email
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/hex"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/gateway/gateway/channels/email/internal/parse"
 	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/thread"
 )
 
 const (
@@ -17,51 +20,39 @@ const (
 	maxMessageID  = 900 // bytes; one must fit on a header line
 )
 
-// route is what a reply to a mail needs.
-type route struct {
-	to         string
-	cc         []string
-	subject    string
-	parent     string
-	references []string // ends with the parent
-	index      threadIndex
-	// shared repeats the message's Shared, for replicas of an older release, which read it only here.
-	shared bool
-}
+// The keys of a route, which is what a reply to a mail needs. Lists are separated by spaces.
+const (
+	routeTo         = "to"
+	routeCc         = "cc"
+	routeSubject    = "subject"
+	routeParent     = "parent"
+	routeReferences = "references" // ends with the parent
+	routeIndex      = "thread_index"
+	routeShared     = "shared" // repeats the message's Shared, for replicas of an older release, which read it only here
+)
 
-func newRoute(in incoming, shared bool) route {
-	r := route{
-		to: cmp.Or(in.replyTo, in.sender.Address), subject: oneLine(in.Subject, maxSubject), shared: shared,
-		index: parseThreadIndex(in.Header.Get("Thread-Index")), references: in.References,
+func newRoute(in incoming, shared bool) map[string]string {
+	to := cmp.Or(in.replyTo, in.sender.Address)
+	cc := slices.DeleteFunc(slices.Clone(in.copied), func(address string) bool { return address == to })
+	earlier := in.References
+	if len(earlier) == 0 {
+		earlier = in.InReplyTo
 	}
-	r.cc = slices.DeleteFunc(slices.Clone(in.copied), func(address string) bool { return address == r.to })
-	if len(r.references) == 0 {
-		r.references = in.InReplyTo
+	route := map[string]string{
+		routeTo:         to,
+		routeCc:         strings.Join(cc, " "),
+		routeSubject:    oneLine(in.Subject, maxSubject),
+		routeReferences: strings.Join(references(earlier, []string{in.MessageID}), " "),
+		routeIndex:      in.index.String(),
 	}
 	if isMessageID(in.MessageID) {
-		r.parent = in.MessageID
+		route[routeParent] = in.MessageID
 	}
-	r.references = references(r.references, []string{r.parent})
-	return r
-}
-
-func (r route) encode() map[string]string {
-	fields := map[string]string{
-		"to": r.to, "cc": strings.Join(r.cc, " "), "subject": r.subject, "parent": r.parent,
-		"references": strings.Join(r.references, " "), "thread_index": r.index.String(),
+	if shared {
+		route[routeShared] = "1"
 	}
-	if r.shared {
-		fields["shared"] = "1"
-	}
-	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
-	return fields
-}
-
-func decodeRoute(fields map[string]string) route {
-	return route{
-		to: fields["to"], cc: strings.Fields(fields["cc"]), subject: fields["subject"], parent: fields["parent"],
-		references: strings.Fields(fields["references"]), index: parseThreadIndex(fields["thread_index"]),
-	}
+	maps.DeleteFunc(route, func(_, value string) bool { return value == "" })
+	return route
 }
 
 // references joins lists of ids into one that is fit for a header. A long one keeps its root and its latest ids.
@@ -95,3 +86,41 @@ func sameSubject(a, b string) bool { return strings.EqualFold(baseSubject(a), ba
 
 // oneLine makes text safe for a header or a log, and cuts it to a number of runes.
 func oneLine(text string, limit int) string { return display.Clip(parse.OneLine(text), limit) }
+
+// threadIndex is Outlook's Thread-Index header, by which it groups mail: six bytes of time and a 16-byte id for the
+// conversation, then five bytes for each reply.
+type threadIndex []byte
+
+const (
+	indexTime = 6
+	indexRoot = 22
+	indexMax  = indexRoot + 5*100
+)
+
+// parseThreadIndex returns nil for a header that is missing or malformed.
+func parseThreadIndex(header string) threadIndex {
+	index, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(header), ""))
+	if err != nil || len(index) < indexRoot {
+		return nil
+	}
+	return index[:min(len(index), indexMax)]
+}
+
+// newThreadIndex makes the index of a conversation that we start. Its id holds the thread's.
+func newThreadIndex(id thread.ID) threadIndex {
+	index := make(threadIndex, indexRoot)
+	copy(index, "\x01\xdc") // a time in 2025; the index must be the same on every mail
+	name, _ := hex.DecodeString(string(id))
+	copy(index[indexTime:], name)
+	return index
+}
+
+func (index threadIndex) isReply() bool { return len(index) > indexRoot }
+func (index threadIndex) root() string {
+	return "index " + hex.EncodeToString(index[indexTime:indexRoot])
+}
+func (index threadIndex) String() string { return base64.StdEncoding.EncodeToString(index) }
+
+func (index threadIndex) thread() thread.ID {
+	return thread.ID(hex.EncodeToString(index[indexTime : indexTime+12]))
+}

@@ -88,7 +88,7 @@ func TestMarkdownBecomesInertHTML(t *testing.T) {
 		"| a |\n|---|\n| 1 |":                           "<td>1</td>",
 		"```\n<b>\n```":                                 "<code>&lt;b&gt;\n</code>",
 	} {
-		content := must(render(thread.Message{Text: source}))
+		content := render(thread.Message{Text: source})
 		equal(t, "text", content.text, source)
 		contains(t, "HTML", content.html, want)
 	}
@@ -99,13 +99,13 @@ func TestCards(t *testing.T) {
 		Tool: "pay", Requester: "Rohit\n<b>", Link: "https://gateway.example.com/answer/abc", Expires: time.Date(2030, 1, 2, 3, 4, 0, 0, time.UTC),
 		Arguments: json.RawMessage(`{"to":"a` + "\u202e\u200b\U000e0041" + `b","memo":"\u003ci\u003e \\u003c\nyes"}`),
 	}
-	open := must(render(thread.Message{Card: &card}))
+	open := render(thread.Message{Card: &card})
 	contains(t, "text", open.text, `"to": "a\u202e\u200b\udb40\udc41b"`, `"memo": "<i> \\u003c\nyes"`,
 		`Rohit\n<b>`, "yes or no on the first line", card.Link, "2 Jan 2030 at 03:04 UTC")
 	contains(t, "HTML", open.html, "&lt;i&gt;", "&lt;b&gt;", `href="`+card.Link+`"`)
 
 	card.Outcome = "Approved by Sam"
-	settled := must(render(thread.Message{Card: &card}))
+	settled := render(thread.Message{Card: &card})
 	contains(t, "text", settled.text, "pay: Approved by Sam")
 	if all := settled.text + settled.html; strings.Contains(all, "yes or no") || strings.Contains(all, card.Link) {
 		t.Errorf("a settled card offers a way to decide:\n%s", all)
@@ -146,7 +146,7 @@ func FuzzCompose(f *testing.F) {
 					t.Errorf("a line has %d bytes", len(line))
 				}
 			}
-			if markup := must(render(out.Message)).html; strings.Contains(markup, "<img") || strings.Contains(markup, "<script") {
+			if markup := render(out.Message).html; strings.Contains(markup, "<img") || strings.Contains(markup, "<script") {
 				t.Errorf("live markup: %s", markup)
 			}
 		}

@@ -41,7 +41,8 @@ func (a *adapter) place(ctx context.Context, in incoming) (placement, error) {
 	if err := a.countReply(ctx, in); err != nil {
 		return place, err
 	}
-	if place.conversation, err = pin(ctx, values, keyWritten(in.key), place.conversation, place.conversation.ID()); err != nil {
+	place.conversation, err = pin(ctx, values, keyWritten(in.key), place.conversation, place.conversation.ID())
+	if err != nil {
 		return place, err
 	}
 	if err := a.pinReaders(ctx, in, place.conversation); err != nil {
@@ -81,9 +82,9 @@ func (a *adapter) pinReaders(ctx context.Context, in incoming, conversation thre
 			pointers = append(pointers, keyHeld(reader, in.MessageID))
 		}
 	}
-	if index := parseThreadIndex(in.Header.Get("Thread-Index")); index != nil {
+	if in.index != nil {
 		for _, reader := range readers {
-			pointers = append(pointers, keyHeld(reader, index.root()))
+			pointers = append(pointers, keyHeld(reader, in.index.root()))
 		}
 	}
 	for _, key := range marks {
@@ -127,19 +128,18 @@ func (a *adapter) findConversation(ctx context.Context, in incoming) (_ *thread.
 func (a *adapter) clues(ctx context.Context, in incoming) []clue {
 	values := a.host.Values()
 	var clues []clue
+	addPinned := func(key string, direct bool) {
+		follow := func() (*thread.Conversation, error) { return pinned[thread.Conversation](ctx, values, key) }
+		clues = append(clues, clue{follow, direct})
+	}
 	addID := func(id string, direct bool) {
-		clues = append(clues,
-			clue{func() (*thread.Conversation, error) {
-				_, found, err := a.sentAs(ctx, id)
-				return found.conversation(), err
-			}, direct},
-			// The sender's own mail comes before one that somebody else wrote under the same id.
-			clue{func() (*thread.Conversation, error) {
-				return pinned[thread.Conversation](ctx, values, keyWritten(digest(in.sender.Key(), id)))
-			}, direct},
-			clue{func() (*thread.Conversation, error) {
-				return pinned[thread.Conversation](ctx, values, keyHeld(in.sender, id))
-			}, direct})
+		clues = append(clues, clue{func() (*thread.Conversation, error) {
+			_, found, err := a.sentAs(ctx, id)
+			return found.conversation(), err
+		}, direct})
+		// The sender's own mail comes before one that somebody else wrote under the same id.
+		addPinned(keyWritten(digest(in.sender.Key(), id)), direct)
+		addPinned(keyHeld(in.sender, id), direct)
 	}
 	ancestors := ancestors(in)
 	if len(ancestors) > 0 {
@@ -158,15 +158,12 @@ func (a *adapter) clues(ctx context.Context, in incoming) []clue {
 	for _, id := range ancestors[min(1, len(ancestors)):] {
 		addID(id, false)
 	}
-	if index := parseThreadIndex(in.Header.Get("Thread-Index")); index.isReply() {
-		clues = append(clues,
-			clue{func() (*thread.Conversation, error) {
-				return pinned[thread.Conversation](ctx, values, keyHeld(in.sender, index.root()))
-			}, true},
-			clue{func() (*thread.Conversation, error) {
-				found, err := pinned[chain](ctx, values, keyChain(index.thread()))
-				return found.conversation(), err
-			}, true})
+	if in.index.isReply() {
+		addPinned(keyHeld(in.sender, in.index.root()), true)
+		clues = append(clues, clue{func() (*thread.Conversation, error) {
+			found, err := pinned[chain](ctx, values, keyChain(in.index.thread()))
+			return found.conversation(), err
+		}, true})
 	}
 	return clues
 }

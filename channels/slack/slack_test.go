@@ -100,14 +100,14 @@ func (w *world) say(post fakeslack.Post) fakeslack.Message {
 }
 
 // last returns the latest stored message, having checked how many there are.
-func (w *world) last(total int) adaptertest.Delivery {
+func (w *world) last(total int) channels.Inbound {
 	w.Helper()
 	all := w.host.Deliveries()
 	if len(all) != total {
 		w.Fatalf("%d messages were stored, want %d: %+v; ignored: %v", len(all), total, all, w.host.Ignored())
 	}
 	if total == 0 {
-		return adaptertest.Delivery{}
+		return channels.Inbound{}
 	}
 	return all[total-1]
 }

@@ -8,12 +8,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/internal/sandbox/faketwilio"
 	"github.com/gateway/gateway/internal/testkit/adaptertest"
 	"github.com/gateway/gateway/thread"
 )
 
-func texts(deliveries []adaptertest.Delivery) (all []string) {
+func texts(deliveries []channels.Inbound) (all []string) {
 	for _, d := range deliveries {
 		all = append(all, d.Message.Text)
 	}

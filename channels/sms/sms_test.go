@@ -120,7 +120,7 @@ func (w *world) restart() {
 }
 
 // text sends a message from the phone, and returns it as stored.
-func (w *world) text(from, body string, media ...faketwilio.Media) adaptertest.Delivery {
+func (w *world) text(from, body string, media ...faketwilio.Media) channels.Inbound {
 	w.t.Helper()
 	message, err := w.twilio.Text(w.t.Context(), from, body, media...)
 	for _, d := range w.host.Deliveries() {
@@ -129,7 +129,7 @@ func (w *world) text(from, body string, media ...faketwilio.Media) adaptertest.D
 		}
 	}
 	w.t.Fatalf("%q was not stored: %v", body, err)
-	return adaptertest.Delivery{}
+	return channels.Inbound{}
 }
 
 func (w *world) queue(text string) channels.Outbound {

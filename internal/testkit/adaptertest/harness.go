@@ -108,7 +108,7 @@ func (b *bench) keepsSecrets(where, text string) {
 }
 
 // hear has the person write, and returns the message as stored.
-func (b *bench) hear(text string) Delivery {
+func (b *bench) hear(text string) channels.Inbound {
 	b.Helper()
 	if !b.Write(text)() && !b.Pulls {
 		b.Fatalf("%q was not acknowledged", text)
@@ -116,13 +116,13 @@ func (b *bench) hear(text string) Delivery {
 	return b.await(text)
 }
 
-func (b *bench) await(text string) Delivery {
+func (b *bench) await(text string) channels.Inbound {
 	b.Helper()
 	testkit.Eventually(b, fmt.Sprintf("the message %q", text), func() bool { return len(b.stored(text)) > 0 })
 	return b.stored(text)[0]
 }
 
-func (b *bench) stored(text string) (found []Delivery) {
+func (b *bench) stored(text string) (found []channels.Inbound) {
 	for _, d := range b.host.Deliveries() {
 		if strings.TrimSpace(d.Message.Text) == text {
 			found = append(found, d)

@@ -36,7 +36,7 @@ type Host struct {
 	pins    map[string][]byte
 	skew    time.Duration
 
-	deliveries []Delivery
+	deliveries []channels.Inbound
 	duplicates int
 	failures   int
 	receipts   []channels.Receipt
@@ -44,9 +44,6 @@ type Host struct {
 	health     map[string]error
 	log        strings.Builder
 }
-
-// Delivery is a message that the host stored. Its Thread is always set.
-type Delivery struct{ channels.Inbound }
 
 // Ignored is a message that the adapter dropped or the host refused.
 type Ignored struct{ From, Reason string }
@@ -76,8 +73,8 @@ func (h *Host) locked() (unlock func()) {
 	return h.mu.Unlock
 }
 
-// reach fails as a store would. The caller holds the lock.
-func (h *Host) reach(ctx context.Context) error {
+// outage returns the error that a store would. The caller holds the lock.
+func (h *Host) outage(ctx context.Context) error {
 	if h.down {
 		h.failures++
 		return errDown
@@ -89,15 +86,14 @@ func (h *Host) reach(ctx context.Context) error {
 func (h *Host) Deliver(ctx context.Context, in channels.Inbound) error {
 	in.Message.Channel = h.channel
 	in.Message.From.Channel = h.channel
-	admitted := h.Admits(in.Message.From)
-
 	defer h.locked()()
-	if err := h.reach(ctx); err != nil {
+	if err := h.outage(ctx); err != nil {
 		return err
 	}
 	if in.Key == "" {
 		h.tb.Errorf("the adapter delivered a message from %s without a Key", in.Message.From.Address)
 	}
+	admitted := h.admits(in.Message.From)
 	mustExist := in.Joined || in.Thread != ""
 	if in.Thread == "" {
 		in.Thread = in.Opened.Conversation.ID()
@@ -116,7 +112,7 @@ func (h *Host) Deliver(ctx context.Context, in channels.Inbound) error {
 	}
 	in.Message.Guest = !admitted
 	h.open(in.Thread)[in.Key] = true
-	h.deliveries = append(h.deliveries, Delivery{in})
+	h.deliveries = append(h.deliveries, in)
 	return nil
 }
 
@@ -135,7 +131,7 @@ func (h *Host) open(id thread.ID) (keys map[string]bool) {
 // Report implements [channels.Host]. It refuses a receipt for a thread that doesn't exist.
 func (h *Host) Report(ctx context.Context, receipt channels.Receipt) error {
 	defer h.locked()()
-	if err := h.reach(ctx); err != nil {
+	if err := h.outage(ctx); err != nil {
 		return err
 	}
 	if h.threads[receipt.ID.Thread] == nil {
@@ -147,10 +143,8 @@ func (h *Host) Report(ctx context.Context, receipt channels.Receipt) error {
 
 // Admits implements [channels.Host].
 func (h *Host) Admits(sender thread.Sender) bool {
-	unlock := h.locked()
-	admits := h.admits
-	unlock()
-	return admits(sender)
+	defer h.locked()()
+	return h.admits(sender)
 }
 
 // Ignore implements [channels.Host].
@@ -162,7 +156,7 @@ func (h *Host) Ignore(_ context.Context, from, reason string) {
 // Queued implements [channels.Host]. It knows the messages given to [Host.Queue].
 func (h *Host) Queued(ctx context.Context, id thread.Ref) (thread.Message, error) {
 	defer h.locked()()
-	if err := h.reach(ctx); err != nil {
+	if err := h.outage(ctx); err != nil {
 		return thread.Message{}, err
 	}
 	message, ok := h.queued[id]
@@ -174,10 +168,8 @@ func (h *Host) Queued(ctx context.Context, id thread.Ref) (thread.Message, error
 
 // CheckArguments implements [channels.Host].
 func (h *Host) CheckArguments(tool string, arguments json.RawMessage) error {
-	h.mu.Lock()
-	check := h.arguments
-	h.mu.Unlock()
-	return check(tool, arguments)
+	defer h.locked()()
+	return h.arguments(tool, arguments)
 }
 
 // Health implements [channels.Host].
@@ -243,16 +235,16 @@ func read[T any](h *Host, get func() T) T {
 	return get()
 }
 
-// Deliveries returns the stored messages, oldest first.
-func (h *Host) Deliveries() []Delivery {
-	return read(h, func() []Delivery { return slices.Clone(h.deliveries) })
+// Deliveries returns the stored messages, oldest first. Their Thread is always set.
+func (h *Host) Deliveries() []channels.Inbound {
+	return read(h, func() []channels.Inbound { return slices.Clone(h.deliveries) })
 }
-
-// Duplicates counts the deliveries whose key was already in their thread.
-func (h *Host) Duplicates() int { return read(h, func() int { return h.duplicates }) }
 
 // Failures counts the calls that failed because the store was down.
 func (h *Host) Failures() int { return read(h, func() int { return h.failures }) }
+
+// Duplicates counts the deliveries whose key was already in their thread.
+func (h *Host) Duplicates() int { return read(h, func() int { return h.duplicates }) }
 
 // Receipts returns what was reported, oldest first.
 func (h *Host) Receipts() []channels.Receipt {

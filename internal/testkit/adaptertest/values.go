@@ -14,16 +14,13 @@ type value struct {
 }
 
 // values is the host's keyed storage.
-type values struct{ host *Host }
+type values struct{ *Host }
 
 // Age makes the host's values older, so that a test needn't wait for one to expire.
 func (h *Host) Age(by time.Duration) {
 	defer h.locked()()
 	h.skew += by
 }
-
-// Value returns a keyed value, even while the store is down.
-func (h *Host) Value(key string) []byte { return read(h, func() []byte { return h.live(key) }) }
 
 func (h *Host) live(key string) []byte {
 	v := h.values[key]
@@ -33,18 +30,17 @@ func (h *Host) live(key string) []byte {
 	return bytes.Clone(v.data)
 }
 
-func (v values) Get(ctx context.Context, key string) ([]byte, error) {
-	defer v.host.locked()()
-	if err := v.host.reach(ctx); err != nil {
+func (h values) Get(ctx context.Context, key string) ([]byte, error) {
+	defer h.locked()()
+	if err := h.outage(ctx); err != nil {
 		return nil, err
 	}
-	return v.host.live(key), nil
+	return h.live(key), nil
 }
 
-func (v values) Update(ctx context.Context, key string, ttl time.Duration, change func([]byte) []byte) ([]byte, error) {
-	h := v.host
+func (h values) Update(ctx context.Context, key string, ttl time.Duration, change func([]byte) []byte) ([]byte, error) {
 	defer h.locked()()
-	if err := h.reach(ctx); err != nil {
+	if err := h.outage(ctx); err != nil {
 		return nil, err
 	}
 	next := value{data: bytes.Clone(change(h.live(key)))}
@@ -55,10 +51,9 @@ func (v values) Update(ctx context.Context, key string, ttl time.Duration, chang
 	return bytes.Clone(next.data), nil
 }
 
-func (v values) Pin(ctx context.Context, key string, data []byte, _ thread.ID) ([]byte, error) {
-	h := v.host
+func (h values) Pin(ctx context.Context, key string, data []byte, _ thread.ID) ([]byte, error) {
 	defer h.locked()()
-	if err := h.reach(ctx); err != nil {
+	if err := h.outage(ctx); err != nil {
 		return nil, err
 	}
 	if _, pinned := h.pins[key]; !pinned {
@@ -67,10 +62,10 @@ func (v values) Pin(ctx context.Context, key string, data []byte, _ thread.ID) (
 	return bytes.Clone(h.pins[key]), nil
 }
 
-func (v values) Pinned(ctx context.Context, key string) ([]byte, error) {
-	defer v.host.locked()()
-	if err := v.host.reach(ctx); err != nil {
+func (h values) Pinned(ctx context.Context, key string) ([]byte, error) {
+	defer h.locked()()
+	if err := h.outage(ctx); err != nil {
 		return nil, err
 	}
-	return bytes.Clone(v.host.pins[key]), nil
+	return bytes.Clone(h.pins[key]), nil
 }

@@ -4,6 +4,7 @@ package verifytest
 import (
 	"bytes"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"encoding/base64"
 	"net"
 	"slices"
@@ -17,16 +18,15 @@ import (
 
 const selector = "test"
 
-// DNS answers from the records that it was given, and says of any other name that it does not exist.
+// DNS answers with the one record that it was given for a name, and says of any other name that it does not exist.
 type DNS struct {
 	// Addr is the address to give verify.New.
 	Addr string
 
 	t       testing.TB
 	mu      sync.Mutex
-	records map[string][]dnsmessage.Resource
+	records map[string]dnsmessage.Resource
 	failing map[string]bool
-	keys    map[string]ed25519.PrivateKey
 }
 
 // NewDNS starts a server that stops with the test.
@@ -39,9 +39,8 @@ func NewDNS(t testing.TB) *DNS {
 	d := &DNS{
 		Addr:    conn.LocalAddr().String(),
 		t:       t,
-		records: map[string][]dnsmessage.Resource{},
+		records: map[string]dnsmessage.Resource{},
 		failing: map[string]bool{},
-		keys:    map[string]ed25519.PrivateKey{},
 	}
 	var serving sync.WaitGroup
 	serving.Go(func() { d.serve(conn) })
@@ -52,34 +51,38 @@ func NewDNS(t testing.TB) *DNS {
 	return d
 }
 
-// TXT adds a record, such as "v=spf1 ip4:127.0.0.1 -all" for a domain or "v=DMARC1; p=reject" for its _dmarc name.
+// TXT sets a record, such as "v=spf1 ip4:127.0.0.1 -all" for a domain or "v=DMARC1; p=reject" for its _dmarc name.
 func (d *DNS) TXT(name, text string) {
 	record := &dnsmessage.TXTResource{}
 	for chunk := range slices.Chunk([]byte(text), 255) {
 		record.TXT = append(record.TXT, string(chunk))
 	}
-	d.add(name, dnsmessage.TypeTXT, record)
+	d.set(name, dnsmessage.TypeTXT, record)
 }
 
-// A adds an IPv4 address.
+// A sets an IPv4 address.
 func (d *DNS) A(name string, ip net.IP) {
-	d.add(name, dnsmessage.TypeA, &dnsmessage.AResource{A: [4]byte(ip.To4())})
+	d.set(name, dnsmessage.TypeA, &dnsmessage.AResource{A: [4]byte(ip.To4())})
 }
 
-// Fail makes every query for the name end in a server failure, until Restore.
-func (d *DNS) Fail(name string) { d.setFailing(name, true) }
-
-// Restore undoes Fail.
-func (d *DNS) Restore(name string) { d.setFailing(name, false) }
+// SetFailing makes every query for the name end in a server failure, or work again.
+func (d *DNS) SetFailing(name string, failing bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.failing[canonical(name)] = failing
+}
 
 // Sign returns the mail with a DKIM signature of the domain, whose key it publishes at test._domainkey.
 func (d *DNS) Sign(domain string, raw []byte) []byte {
 	d.t.Helper()
+	seed := sha256.Sum256([]byte(domain)) // so that a domain keeps its key
+	key := ed25519.NewKeyFromSeed(seed[:])
+	d.TXT(selector+"._domainkey."+domain, "v=DKIM1; k=ed25519; p="+base64.StdEncoding.EncodeToString(key[ed25519.SeedSize:]))
 	var signed bytes.Buffer
 	err := dkim.Sign(&signed, bytes.NewReader(raw), &dkim.SignOptions{
 		Domain:                 domain,
 		Selector:               selector,
-		Signer:                 d.key(domain),
+		Signer:                 key,
 		HeaderCanonicalization: dkim.CanonicalizationRelaxed,
 		BodyCanonicalization:   dkim.CanonicalizationRelaxed,
 	})
@@ -89,32 +92,12 @@ func (d *DNS) Sign(domain string, raw []byte) []byte {
 	return signed.Bytes()
 }
 
-func (d *DNS) key(domain string) ed25519.PrivateKey {
-	d.mu.Lock()
-	key, known := d.keys[domain]
-	if !known {
-		_, key, _ = ed25519.GenerateKey(nil) // the system's randomness does not fail
-		d.keys[domain] = key
-	}
-	d.mu.Unlock()
-	if !known {
-		d.TXT(selector+"._domainkey."+domain, "v=DKIM1; k=ed25519; p="+base64.StdEncoding.EncodeToString(key[ed25519.SeedSize:]))
-	}
-	return key
-}
-
-func (d *DNS) add(name string, kind dnsmessage.Type, body dnsmessage.ResourceBody) {
+func (d *DNS) set(name string, kind dnsmessage.Type, body dnsmessage.ResourceBody) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	name = canonical(name)
 	header := dnsmessage.ResourceHeader{Name: dnsmessage.MustNewName(name), Type: kind, Class: dnsmessage.ClassINET}
-	d.records[name] = append(d.records[name], dnsmessage.Resource{Header: header, Body: body})
-}
-
-func (d *DNS) setFailing(name string, failing bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.failing[canonical(name)] = failing
+	d.records[name] = dnsmessage.Resource{Header: header, Body: body}
 }
 
 func (d *DNS) serve(conn net.PacketConn) {
@@ -142,17 +125,14 @@ func (d *DNS) answer(query dnsmessage.Message) *dnsmessage.Message {
 		Questions: query.Questions,
 	}
 	question := query.Questions[0]
-	switch name := canonical(question.Name.String()); {
+	name := canonical(question.Name.String())
+	switch record, exists := d.records[name]; {
 	case d.failing[name]:
 		reply.RCode = dnsmessage.RCodeServerFailure
-	case d.records[name] == nil:
+	case !exists:
 		reply.RCode = dnsmessage.RCodeNameError
-	default:
-		for _, record := range d.records[name] {
-			if record.Header.Type == question.Type {
-				reply.Answers = append(reply.Answers, record)
-			}
-		}
+	case record.Header.Type == question.Type:
+		reply.Answers = []dnsmessage.Resource{record}
 	}
 	return reply
 }

@@ -135,13 +135,7 @@ func returnedIDs(m *Mail, returned []byte, text string) []string {
 	if len(ids) == 0 && len(m.References) > 0 {
 		ids = append(ids, m.References[len(m.References)-1])
 	}
-	var distinct []string
-	for _, id := range ids {
-		if !slices.Contains(distinct, id) {
-			distinct = append(distinct, id)
-		}
-	}
-	return distinct
+	return ids
 }
 
 func firstAddress(text string, except []Address) string {

@@ -53,7 +53,8 @@ func (w *walker) count(header, depth int) error {
 
 // countBody admits one more body, before it is converted.
 func (w *walker) countBody(body []byte, isHTML bool) error {
-	if w.bodies += len(body); w.bodies > maxBodies {
+	w.bodies += len(body)
+	if w.bodies > maxBodies {
 		return errBodiesSize
 	}
 	if isHTML {

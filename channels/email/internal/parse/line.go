@@ -91,27 +91,26 @@ func closesAddress(before, text string) bool {
 		len(before) < maxIntroLine && strings.Contains(before[open:], "@") && !strings.ContainsAny(before[open:], "> ")
 }
 
+// unjoin parts an attribution or a title from the text that a client joined to it.
 func unjoin(text string, beforeQuote bool) []string {
-	var match []string
 	switch {
 	case isQuoted(text), len(text) > maxJoinedLine:
 	case strings.Contains(text, "wrote:"):
-		if match = runOn.FindStringSubmatch(text); match == nil && beforeQuote {
-			match = runIn.FindStringSubmatch(text)
+		if match := runOn.FindStringSubmatch(text); match != nil {
+			return match[1:]
+		}
+		if beforeQuote && runIn.MatchString(text) {
+			return runIn.FindStringSubmatch(text)[1:]
 		}
 	case strings.Contains(text, "----"):
-		if match = runInTitle.FindStringSubmatch(text); match != nil {
+		if match := runInTitle.FindStringSubmatch(text); match != nil && strings.TrimSpace(match[1]+match[3]) != "" {
 			title := newLine(match[2])
-			if name, _ := titleOf(title.plain); strings.TrimSpace(match[1]+match[3]) == "" || !slices.Contains(originalTitles, name) && !isForward(title) {
-				return []string{text}
+			if name, _ := titleOf(title.plain); slices.Contains(originalTitles, name) || isForward(title) {
+				return slices.DeleteFunc(match[1:], func(part string) bool { return strings.TrimSpace(part) == "" })
 			}
-			match = slices.DeleteFunc(match, func(part string) bool { return strings.TrimSpace(part) == "" })
 		}
 	}
-	if match == nil {
-		return []string{text}
-	}
-	return match[1:]
+	return []string{text}
 }
 
 // markCode marks the lines between pairs of code fences.
@@ -124,7 +123,8 @@ func markCode(lines []line) {
 			open = i
 		default:
 			for j := open; j <= i; j++ {
-				lines[j].code, lines[j].quoted = true, false
+				lines[j].code = true
+				lines[j].quoted = false
 			}
 			open = -1
 		}

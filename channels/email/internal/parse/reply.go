@@ -79,7 +79,8 @@ func splitPassages(lines []line, from int) []passage {
 			i++
 			continue
 		}
-		end, sure := i, unlike
+		end := i
+		sure := unlike
 		if !lines[i].quoted {
 			end, sure = introAt(lines, i)
 		}
@@ -131,7 +132,8 @@ func (p passage) withoutInnerIntro() passage {
 		inner[i].quoted = false
 	}
 	if end, sure := introAt(inner, 0); sure >= likely {
-		p.lines, p.sure = p.lines[first+end:], sure
+		p.lines = p.lines[first+end:]
+		p.sure = sure
 	}
 	return p
 }
@@ -145,7 +147,8 @@ func markBars(lines []line) {
 
 func markAll(lines []line) []line {
 	for i, l := range lines {
-		lines[i].text, lines[i].quoted = "> "+strings.ReplaceAll(l.text, "\n", "\n> "), true
+		lines[i].text = "> " + strings.ReplaceAll(l.text, "\n", "\n> ")
+		lines[i].quoted = true
 	}
 	return lines
 }

@@ -75,7 +75,8 @@ func (m *Mail) signedWithin(history []line) bool {
 // pastedEnd gives the first line at which history may start, past any mail that the person drafted or pasted.
 // A stranger's mail counts as pasted only above a participant's, since a participant may have another address too.
 func (m *Mail) pastedEnd(lines []line) (from int) {
-	people, stranger := slices.Concat(m.From, m.To, m.Cc), false
+	people := slices.Concat(m.From, m.To, m.Cc)
+	stranger := false
 	for i := 0; i < len(lines) && !isForward(lines[i]); i++ {
 		if lines[i].blank() || lines[i].quoted || lines[i].code {
 			continue

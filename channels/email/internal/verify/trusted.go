@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"net/textproto"
 	"strings"
@@ -29,7 +30,8 @@ func Trusted(header textproto.MIMEHeader, authservID, from string) Result {
 	}
 	id := noID
 	if first := clauses[0]; len(first) > 0 && !first[0].assigned {
-		id, clauses = first[0].key, clauses[1:]
+		id = first[0].key
+		clauses = clauses[1:]
 	}
 	if !strings.EqualFold(id, strings.TrimSpace(authservID)) {
 		return Result{Reason: fmt.Sprintf("the topmost Authentication-Results is from %.100q, not %q", id, authservID)}
@@ -62,7 +64,8 @@ func judge(clauses []clause, domain string) Result {
 			}
 			dmarc = true
 		case verdict == "pass" && proven != domain && aligned(c.provenDomain(method), domain, false):
-			proven, by = c.provenDomain(method), method
+			proven = c.provenDomain(method)
+			by = method
 		}
 	}
 	switch {
@@ -93,13 +96,11 @@ func (c clause) get(key string) string {
 }
 
 func (c clause) provenDomain(method string) string {
-	switch {
-	case method == "spf":
+	switch method {
+	case "spf":
 		return domainOf(c.get("smtp.mailfrom"))
-	case method == "dkim" && c.get("header.d") != "":
-		return domainOf(c.get("header.d"))
-	case method == "dkim":
-		return domainOf(c.get("header.i"))
+	case "dkim":
+		return domainOf(cmp.Or(c.get("header.d"), c.get("header.i")))
 	}
 	return ""
 }
@@ -143,16 +144,21 @@ func readClauses(field string) (clauses []clause, ok bool) {
 			endWord()
 			depth++
 		case r == ')':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return nil, false
 			}
 		case depth > 0:
 		case r == ';':
 			endWord()
-			clauses, current, inValue = append(clauses, current), nil, false
+			clauses = append(clauses, current)
+			current = nil
+			inValue = false
 		case r == '=' && !inValue:
-			if endWord(); len(current) > 0 && !current[len(current)-1].assigned {
-				current[len(current)-1].assigned, inValue = true, true
+			endWord()
+			if len(current) > 0 && !current[len(current)-1].assigned {
+				current[len(current)-1].assigned = true
+				inValue = true
 			}
 		case strings.ContainsRune(" \t\r\n", r):
 			endWord()

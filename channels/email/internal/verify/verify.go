@@ -4,6 +4,7 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,10 +69,8 @@ func (v *Verifier) Direct(ctx context.Context, raw []byte, from string, ip net.I
 	if sent.Pass {
 		return sent, nil
 	}
-	for _, err := range []error{policyErr, dkimErr, spfErr, ctx.Err()} {
-		if err != nil {
-			return Result{}, fmt.Errorf("cannot verify %s for now: %w", domain, err)
-		}
+	if err := cmp.Or(policyErr, dkimErr, spfErr, ctx.Err()); err != nil {
+		return Result{}, fmt.Errorf("cannot verify %s for now: %w", domain, err)
 	}
 	return Result{Reason: signed.Reason + "; " + sent.Reason}, nil
 }
@@ -148,4 +147,31 @@ func (v *Verifier) checkSPF(ctx context.Context, ip net.IP, helo, mailFrom, doma
 		return Result{}, fmt.Errorf("looking up SPF: %w", err)
 	}
 	return Result{Pass: verdict == spf.Pass, Reason: fmt.Sprintf("SPF gave %s for %s from %s", verdict, sender, ip)}, nil
+}
+
+// rooted looks names up as they are. A name without its final dot would also be tried in the host's
+// search domains, where a wildcard could answer for it.
+type rooted struct{ *net.Resolver }
+
+func root(name string) string { return strings.TrimSuffix(name, ".") + "." }
+
+func (r rooted) LookupTXT(ctx context.Context, name string) ([]string, error) {
+	return r.Resolver.LookupTXT(ctx, root(name))
+}
+
+func (r rooted) LookupMX(ctx context.Context, name string) ([]*net.MX, error) {
+	return r.Resolver.LookupMX(ctx, root(name))
+}
+
+func (r rooted) LookupIPAddr(ctx context.Context, name string) ([]net.IPAddr, error) {
+	return r.Resolver.LookupIPAddr(ctx, root(name))
+}
+
+// lookupTXT fails only if it got no answer. A name that does not exist has no records.
+func (v *Verifier) lookupTXT(ctx context.Context, name string) ([]string, error) {
+	records, err := rooted{v.dns}.LookupTXT(ctx, name)
+	if dnsErr, ok := errors.AsType[*net.DNSError](err); ok && dnsErr.IsNotFound {
+		return nil, nil
+	}
+	return records, err
 }

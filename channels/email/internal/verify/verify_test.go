@@ -99,13 +99,13 @@ func TestDirectDuringOutage(t *testing.T) {
 		"policy, but same domain": {failing: "_dmarc.example.org", signer: "example.org", ip: unlisted, pass: true},
 	} {
 		dns := newDNS(t)
-		dns.Fail(c.failing)
+		dns.SetFailing(c.failing, true)
 		raw := dns.Sign(c.signer, mailFrom("ada@example.org"))
 		got, err := New(dns.Addr).Direct(t.Context(), raw, "ada@example.org", c.ip, "mx.example.net", "ada@example.org")
 		if got.Pass != c.pass || (err != nil) != c.later {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
-		dns.Restore(c.failing)
+		dns.SetFailing(c.failing, false)
 		if got, err := New(dns.Addr).Direct(t.Context(), raw, "ada@example.org", c.ip, "mx.example.net", "ada@example.org"); c.later && !got.Pass {
 			t.Errorf("%s, afterwards: got %+v, %v", name, got, err)
 		}
