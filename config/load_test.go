@@ -306,8 +306,26 @@ triggers: {hook: {webhook: {token: "${UNSET}"}}}
 	}
 	_, err = load(strings.NewReplacer("description", "descripton", "[workspace]", "[worksapce]").Replace(text), Needs{})
 	wantProblems(t, err, "gateway.yaml:5: channels.slack.allow", "gateway.yaml:9: tools.look.descripton")
-	_, err = load("agents: {bot: {prompt: Hi}}", Needs{})
-	equal(t, err, nil)
+}
+
+func TestLoadForTakesAFileThatIsNotReadyToServe(t *testing.T) {
+	const bot = "agents: {bot: {prompt: Hi}}\n"
+	for name, text := range map[string]string{
+		"no model":                bot,
+		"a room, and no channels": bot + "triggers: {daily: {cron: '0 8 * * *', message: Go., contact: {to: 'slack:C01'}}}",
+		"a dot in a model's name": bot + "models: {gpt-4.1: {name: m, api_key: '${UNSET}', base_url: '${UNSET}'}}",
+		"a channel with no agent": "agents: {one: {}, two: {}}\nchannels: {slack: {agent: two}, sms: {}, email: null}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := File{Path: writeFiles(t, map[string]string{"gateway.yaml": text})}
+			if _, err := file.LoadFor(Needs{Store: true}); err != nil {
+				t.Error(err)
+			}
+			if _, err := Load(file.Path); err == nil {
+				t.Error("Load took it too")
+			}
+		})
+	}
 }
 
 func TestFromEnv(t *testing.T) {

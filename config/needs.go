@@ -11,7 +11,7 @@ type Needs struct {
 }
 
 // LoadFor is Load, but forgives what is unset or wrong in the addresses and credentials of whatever isn't needed.
-// The result is not fit to serve.
+// A channel that names no agent gets the main one. The result is not fit to serve.
 func (f File) LoadFor(needs Needs) (*Config, error) {
 	l, root, err := f.open()
 	if err != nil {
@@ -19,6 +19,11 @@ func (f File) LoadFor(needs Needs) (*Config, error) {
 	}
 	if !needs.Model && len(root.get("models").entries) == 0 {
 		root = root.set("models.default.name", "unused")
+	}
+	for _, channel := range root.get("channels").entries {
+		if SectionOf(channel.key) != nil && channel.value.kind != nullNode && channel.value.get("agent").empty() {
+			root = root.set("channels."+channel.key+".agent", mainAgent(root).text)
+		}
 	}
 	l.forgives = needs.spares
 	return l.load(root)
@@ -37,8 +42,8 @@ func (n Needs) spares(key string) bool {
 		return !n.Store && name != "prefix" // a prefix also holds for a store that a flag names
 	case "mcp":
 		return !n.MCP
-	case "models":
-		return !n.Model && (field == "api_key" || field == "base_url")
+	case "models": // whose names may have dots, as gpt-4.1 has
+		return !n.Model && (strings.HasSuffix(key, ".api_key") || strings.HasSuffix(key, ".base_url"))
 	case "tools":
 		return field == "http"
 	case "triggers":

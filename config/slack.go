@@ -72,7 +72,7 @@ func (l *loader) slackRoute(key, text string) string {
 func (l *loader) slackRoom(key, text string) string {
 	if !isSlackID(text, "CGD") {
 		l.fail(key, "%q needs a channel's id, like slack:C012AB3CD; it is at the foot of the channel's details in Slack", "slack:"+text)
-	} else if l.Channels.Slack == nil {
+	} else if l.Channels.Slack == nil && !l.forgives("channels.slack") {
 		l.fail(key, "this is a Slack channel, and Slack is off; add channels.slack")
 	}
 	return strings.ToUpper(text)
