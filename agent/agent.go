@@ -26,7 +26,7 @@ type Service struct {
 	channels map[string]reducer.Channel
 	senders  gates
 
-	crew crew
+	pool workerPool
 	// sooner asks the scheduler to look at the schedule before its next poll.
 	sooner chan struct{}
 }
@@ -80,10 +80,10 @@ func (s *Service) Run(ctx context.Context) {
 	s.tools.Ready(patience)
 	cancel()
 
-	s.ledger.OnAppend(s.crew.nudge)
-	s.crew.open(ctx)
+	s.ledger.OnAppend(s.pool.nudge)
+	s.pool.open(ctx)
 	s.schedule(ctx)
-	s.crew.close(grace)
+	s.pool.close(grace)
 }
 
 // appendTimeout leaves time to refuse a webhook before its provider gives up.
@@ -94,8 +94,9 @@ func (s *Service) Append(ctx context.Context, entry store.Entry) (store.Appended
 	// A caller that hangs up mustn't orphan the lease that the store may just have given us.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), appendTimeout)
 	defer cancel()
-	if entry.Claim = s.crew.reserve(entry.Thread); entry.Claim {
-		defer s.crew.unreserve()
+	entry.Claim = s.pool.reserve(entry.Thread)
+	if entry.Claim {
+		defer s.pool.unreserve()
 	}
 	appended, err := s.ledger.Append(ctx, entry)
 	if err != nil {

@@ -28,41 +28,41 @@ func facts(stored []byte) []string {
 }
 
 // changeMemory carries out remember or forget. The reducer offers them only where there is one requester.
-func (s *Service) changeMemory(ctx context.Context, words texts.Set, run reducer.RunTool) (result string, err error) {
+func (s *Service) changeMemory(ctx context.Context, words texts.Set, run reducer.RunTool) (string, error) {
 	var arguments intent.Fact
 	if err := json.Unmarshal(run.Arguments, &arguments); err != nil {
 		return "", err
 	}
-	fact, who := strings.Join(strings.Fields(arguments.Fact), " "), run.Requesters[0]
+	fact := strings.Join(strings.Fields(arguments.Fact), " ")
 	if fact == "" {
 		return "", fmt.Errorf("%s needs a fact", run.Tool)
 	}
+	who := run.Requesters[0]
 	var ttl time.Duration
 	if who.Person == "" {
 		ttl = time.Duration(s.cfg.Store.Retention)
 	}
-	var full bool
-	_, err = s.store.Update(ctx, people.MemoryKey(who.Key()), ttl, func(stored []byte) []byte {
-		known := facts(stored)
-		before := len(known)
-		result, full = words.Get(texts.ResultRemembered), false
-		switch {
-		case run.Tool == intent.Forget:
-			known = slices.DeleteFunc(known, func(old string) bool { return strings.Contains(strings.ToLower(old), strings.ToLower(fact)) })
-			result = words.Get(texts.ResultForgotten, "count", strconv.Itoa(before-len(known)))
-		case slices.Contains(known, fact):
-		case before >= maxFacts:
-			full = true
-		default:
-			known = append(known, fact)
+	var before, after []string
+	_, err := s.store.Update(ctx, people.MemoryKey(who.Key()), ttl, func(stored []byte) []byte {
+		before = facts(stored)
+		after = slices.Clone(before)
+		if run.Tool == intent.Forget {
+			after = slices.DeleteFunc(after, func(old string) bool { return strings.Contains(strings.ToLower(old), strings.ToLower(fact)) })
+		} else if !slices.Contains(before, fact) && len(before) < maxFacts {
+			after = append(after, fact)
 		}
-		if len(known) == 0 {
+		if len(after) == 0 {
 			return nil
 		}
-		return []byte(strings.Join(known, "\n"))
+		return []byte(strings.Join(after, "\n"))
 	})
-	if err == nil && full {
-		err = fmt.Errorf("%d facts are remembered already; forget one first", maxFacts)
+	switch {
+	case err != nil:
+		return "", err
+	case run.Tool == intent.Forget:
+		return words.Get(texts.ResultForgotten, "count", strconv.Itoa(len(before)-len(after))), nil
+	case !slices.Contains(after, fact):
+		return "", fmt.Errorf("%d facts are remembered already; forget one first", maxFacts)
 	}
-	return result, err
+	return words.Get(texts.ResultRemembered), nil
 }

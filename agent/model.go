@@ -15,8 +15,8 @@ import (
 	"github.com/gateway/gateway/thread"
 )
 
-// question is all that a model call needs of a thread, taken at one moment.
-type question struct {
+// modelCall is all that a model call needs of a thread, taken at one moment.
+type modelCall struct {
 	reducer.CallModel
 	thread       thread.ID
 	conversation thread.Conversation
@@ -28,55 +28,55 @@ type question struct {
 	soleReader   string // whose memory may be used
 }
 
-func (s *Service) question(p *profile, state *reducer.State, call reducer.CallModel) question {
-	q := question{
+func (s *Service) newModelCall(p *profile, state *reducer.State, call reducer.CallModel) modelCall {
+	m := modelCall{
 		CallModel: call, thread: state.ID, conversation: state.Opened.Conversation, profile: p, builder: p.withoutContacts,
 		input:   render.Input{Events: slices.Clip(state.Events), Tools: describe(p.Offer(state, call.Requesters))},
 		summary: state.Summary(), attachments: state.Attachments(),
 	}
 	if p.MayContact(call.Requesters) {
-		q.builder = p.withContacts
+		m.builder = p.withContacts
 	}
 	if p.Agent.Memory {
-		q.soleReader = state.SoleReader(call.Requesters)
+		m.soleReader = state.SoleReader(call.Requesters)
 	}
-	return q
+	return m
 }
 
-func (s *Service) callModel(ctx context.Context, q question, trace string) reducer.Outcome {
-	if q.Tidy {
-		return s.tidy(ctx, q, trace)
+func (s *Service) callModel(ctx context.Context, m modelCall, trace string) reducer.Outcome {
+	if m.Tidy {
+		return s.tidy(ctx, m, trace)
 	}
-	if q.builder == nil {
-		return reducer.ModelFailed{To: q.CallModel, Trouble: reducer.Rejected, Reason: fmt.Sprintf("no agent %q is configured", q.profile.Name)}
+	if m.builder == nil {
+		return reducer.ModelFailed{To: m.CallModel, Trouble: reducer.Rejected, Reason: fmt.Sprintf("no agent %q is configured", m.profile.Name)}
 	}
-	if err := s.gather(ctx, &q); err != nil {
-		return s.modelFailed(q, err)
+	if err := s.gather(ctx, &m); err != nil {
+		return s.modelFailed(m, err)
 	}
-	request, compaction := q.builder.Next(q.input, q.Shrink)
+	request, compaction := m.builder.Next(m.input, m.Shrink)
 	if compaction != nil {
-		return s.summarise(ctx, q, *compaction, trace)
+		return s.summarise(ctx, m, *compaction, trace)
 	}
-	response, err := s.ask(ctx, q, request, trace)
+	response, err := s.ask(ctx, m, request, trace)
 	if err != nil {
-		return s.modelFailed(q, err)
+		return s.modelFailed(m, err)
 	}
-	return reducer.Responded{To: q.CallModel, Response: response}
+	return reducer.Responded{To: m.CallModel, Response: response}
 }
 
 // ask makes one call, within the sender's share and the day's budgets.
-func (s *Service) ask(ctx context.Context, q question, request model.Request, trace string) (*thread.ModelResponse, error) {
-	leave, err := s.enterGate(ctx, q.Requesters)
+func (s *Service) ask(ctx context.Context, m modelCall, request model.Request, trace string) (*thread.ModelResponse, error) {
+	leave, err := s.enterGate(ctx, m.Requesters)
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
-	budgets := s.budgets(q, time.Now())
+	budgets := s.budgets(m, time.Now())
 	if err := s.afford(ctx, budgets); err != nil {
 		return nil, err
 	}
-	name := q.profile.Agent.Model
-	ctx, finish := s.observer.Effect(ctx, q.thread, "model", name, trace)
+	name := m.profile.Agent.Model
+	ctx, finish := s.observer.Effect(ctx, m.thread, "model", name, trace)
 	response, err := s.models.Complete(ctx, name, request)
 	if err != nil {
 		finish(nil, err)
@@ -87,8 +87,8 @@ func (s *Service) ask(ctx context.Context, q question, request model.Request, tr
 	return response, nil
 }
 
-func (s *Service) modelFailed(q question, err error) reducer.ModelFailed {
-	failed := reducer.ModelFailed{To: q.CallModel, Trouble: reducer.Outage, Reason: s.secrets.Hide(err.Error())}
+func (s *Service) modelFailed(m modelCall, err error) reducer.ModelFailed {
+	failed := reducer.ModelFailed{To: m.CallModel, Trouble: reducer.Outage, Reason: s.secrets.Hide(err.Error())}
 	failure, _ := errors.AsType[*model.Error](err)
 	switch {
 	case errors.Is(err, errOverBudget):
@@ -104,16 +104,16 @@ func (s *Service) modelFailed(q question, err error) reducer.ModelFailed {
 	return failed
 }
 
-func (s *Service) summarise(ctx context.Context, q question, c render.Compaction, trace string) reducer.Outcome {
-	response, err := s.ask(ctx, q, c.Request, trace)
+func (s *Service) summarise(ctx context.Context, m modelCall, c render.Compaction, trace string) reducer.Outcome {
+	response, err := s.ask(ctx, m, c.Request, trace)
 	if err == nil && strings.TrimSpace(response.Text) != "" {
 		return reducer.Summarised{Text: response.Text, Through: c.Through, Usage: response.Usage}
 	}
 	// A digest loses more than a summary does, so it is only for a model that refuses this request and may take the next.
-	if err != nil && !q.Tidy {
+	if err != nil && !m.Tidy {
 		failure, _ := errors.AsType[*model.Error](err)
 		if failure == nil || failure.Kind != model.Overflow && failure.Cause != model.CauseRequest {
-			return s.modelFailed(q, err)
+			return s.modelFailed(m, err)
 		}
 	}
 	return reducer.Summarised{Text: c.Fallback, Through: c.Through}
@@ -122,32 +122,33 @@ func (s *Service) summarise(ctx context.Context, q question, c render.Compaction
 // tidyKeeps is how many of its latest events stay in a thread that holds nothing worth a summary.
 const tidyKeeps = 200
 
-func (s *Service) tidy(ctx context.Context, q question, trace string) reducer.Outcome {
-	if q.builder != nil {
-		if c, due := q.builder.Compaction(q.input, true); due && c.Through > q.summary.Through {
-			return s.summarise(ctx, q, c, trace)
+func (s *Service) tidy(ctx context.Context, m modelCall, trace string) reducer.Outcome {
+	if m.builder != nil {
+		if c, due := m.builder.Compaction(m.input, true); due && c.Through > m.summary.Through {
+			return s.summarise(ctx, m, c, trace)
 		}
 	}
-	return reducer.Summarised{Text: q.summary.Text, Through: q.Through - tidyKeeps}
+	return reducer.Summarised{Text: m.summary.Text, Through: m.Through - tidyKeeps}
 }
 
 // gather adds what the thread only points at: the person's memory and the content of attachments.
-func (s *Service) gather(ctx context.Context, q *question) (err error) {
-	if q.soleReader != "" {
-		if q.input.Memory, err = s.recall(ctx, q.soleReader); err != nil {
-			return err
-		}
-	}
-	for _, file := range q.attachments {
-		content, err := s.attachment(ctx, q, file)
+func (s *Service) gather(ctx context.Context, m *modelCall) (err error) {
+	if m.soleReader != "" {
+		m.input.Memory, err = s.recall(ctx, m.soleReader)
 		if err != nil {
 			return err
 		}
-		if q.input.Files == nil {
-			q.input.Files = map[string][]byte{}
+	}
+	for _, file := range m.attachments {
+		content, err := s.attachment(ctx, m, file)
+		if err != nil {
+			return err
+		}
+		if m.input.Files == nil {
+			m.input.Files = map[string][]byte{}
 		}
 		if content != nil {
-			q.input.Files[file.Key] = content
+			m.input.Files[file.Key] = content
 		}
 	}
 	return nil
@@ -157,13 +158,13 @@ const fetchTimeout = 20 * time.Second
 
 // attachment returns a file's content, or nil if the model is only told its name.
 // The provider is asked once: its links expire, and every later request must show the same.
-func (s *Service) attachment(ctx context.Context, q *question, file thread.Attachment) ([]byte, error) {
-	limit := q.builder.Wants(file)
+func (s *Service) attachment(ctx context.Context, m *modelCall, file thread.Attachment) ([]byte, error) {
+	limit := m.builder.Wants(file)
 	if limit == 0 || file.Key == "" {
 		return nil, nil
 	}
 	content, err := s.store.Pinned(ctx, file.Key)
-	fetcher, ok := s.adapters[q.conversation.Channel].(channels.Fetcher)
+	fetcher, ok := s.adapters[m.conversation.Channel].(channels.Fetcher)
 	if err != nil || content != nil || !ok || file.Source == "" {
 		return content, err
 	}
@@ -173,11 +174,12 @@ func (s *Service) attachment(ctx context.Context, q *question, file thread.Attac
 	fetchCtx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	for range 2 {
-		if content, err = fetcher.Fetch(fetchCtx, file, limit); err == nil {
-			return s.store.Pin(ctx, file.Key, content, q.thread)
+		content, err = fetcher.Fetch(fetchCtx, file, limit)
+		if err == nil {
+			return s.store.Pin(ctx, file.Key, content, m.thread)
 		}
 	}
-	s.log.Warn("an attachment can't be fetched, so the model gets only its name", "thread", q.thread, "error", err)
-	_, err = s.store.Pin(ctx, file.Key+":lost", []byte{1}, q.thread)
+	s.log.Warn("an attachment can't be fetched, so the model gets only its name", "thread", m.thread, "error", err)
+	_, err = s.store.Pin(ctx, file.Key+":lost", []byte{1}, m.thread)
 	return nil, err
 }

@@ -31,7 +31,8 @@ func (c *Catalog) profiles(renderers map[string]Renderer) (map[string]*profile, 
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(c.cfg.Agents)) {
 		p, err := c.profile(name, renderers)
-		profiles[name], problems = p, append(problems, err)
+		profiles[name] = p
+		problems = append(problems, err)
 	}
 	return profiles, errors.Join(problems...)
 }
@@ -44,7 +45,8 @@ func (c *Catalog) policy(name string, agent config.Agent) reducer.Policy {
 }
 
 func (c *Catalog) profile(name string, renderers map[string]Renderer) (*profile, error) {
-	agent, key := c.cfg.Agents[name], "agents."+name
+	agent := c.cfg.Agents[name]
+	key := "agents." + name
 	p := &profile{Policy: c.policy(name, agent)}
 	known := texts.Defaults()
 	for _, text := range slices.Sorted(maps.Keys(agent.Texts)) {
@@ -53,7 +55,8 @@ func (c *Catalog) profile(name string, renderers map[string]Renderer) (*profile,
 		}
 	}
 	var err error
-	if p.Tools, err = c.toolbox(name, agent); err != nil {
+	p.Tools, err = c.toolbox(name, agent)
+	if err != nil {
 		return nil, err
 	}
 	for _, tool := range agent.Prefetch {
@@ -69,7 +72,8 @@ func (c *Catalog) profile(name string, renderers map[string]Renderer) (*profile,
 		return nil, c.cfg.Errorf(key+".context", "%q is no rendering; use %s", agent.Context,
 			strings.Join(append([]string{"native", "xml"}, slices.Sorted(maps.Keys(renderers))...), " or "))
 	}
-	if p.withoutContacts, err = render.New(options); err == nil {
+	p.withoutContacts, err = render.New(options)
+	if err == nil {
 		options.People = maps.Clone(c.cfg.People)
 		maps.DeleteFunc(options.People, func(key string, _ config.Person) bool { return !c.people.Lists(agent.Contacts, key) })
 		p.withContacts, err = render.New(options)

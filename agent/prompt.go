@@ -31,16 +31,16 @@ func (s *Service) Prompt(ctx context.Context, id thread.ID, events []thread.Even
 	if !found {
 		return Prompt{}, fmt.Errorf("%w: %d", ErrNoSuchEvent, at)
 	}
-	q := s.question(s.profileOf(state.Opened), state, call)
-	if q.builder == nil {
-		return Prompt{}, fmt.Errorf("the thread's agent %q is not in the configuration", q.profile.Name)
+	m := s.newModelCall(s.profileOf(state.Opened), state, call)
+	if m.builder == nil {
+		return Prompt{}, fmt.Errorf("the thread's agent %q is not in the configuration", m.profile.Name)
 	}
 	if s.store != nil {
-		if err := s.gather(ctx, &q); err != nil {
+		if err := s.gather(ctx, &m); err != nil {
 			return Prompt{}, err
 		}
 	}
-	prompt := Prompt{Agent: q.profile.Name, Model: q.profile.Agent.Model, Request: q.builder.Request(q.input)}
+	prompt := Prompt{Agent: m.profile.Name, Model: m.profile.Agent.Model, Request: m.builder.Request(m.input)}
 	var err error
 	prompt.Body, err = s.models.Body(prompt.Model, prompt.Request)
 	return prompt, err

@@ -45,7 +45,7 @@ func (s *Service) claimDue(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return pollEvery, err
 	}
-	s.observer.Scheduled(due.Oldest, s.crew.census())
+	s.observer.Scheduled(due.Oldest, s.pool.size())
 	var group errgroup.Group
 	group.SetLimit(16)
 	var claimed atomic.Bool
@@ -67,10 +67,10 @@ func (s *Service) claimDue(ctx context.Context) (time.Duration, error) {
 }
 
 func (s *Service) claim(ctx context.Context, id thread.ID) (bool, error) {
-	if ctx.Err() != nil || !s.crew.reserve(id) {
+	if ctx.Err() != nil || !s.pool.reserve(id) {
 		return false, nil
 	}
-	defer s.crew.unreserve()
+	defer s.pool.unreserve()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), appendTimeout)
 	defer cancel()
 	lease, err := s.ledger.Claim(ctx, id)

@@ -20,7 +20,7 @@ type budget struct {
 }
 
 // budgets lists the configured budgets that a call counts against. With none, a call costs the store nothing.
-func (s *Service) budgets(q question, now time.Time) []budget {
+func (s *Service) budgets(m modelCall, now time.Time) []budget {
 	limits := s.cfg.Limits.DailyTokens
 	var found []budget
 	add := func(scope, name string, limit int64) {
@@ -28,9 +28,9 @@ func (s *Service) budgets(q question, now time.Time) []budget {
 			found = append(found, budget{scope, "tokens:" + now.UTC().Format(time.DateOnly) + ":" + scope + ":" + name, limit})
 		}
 	}
-	add("thread", string(q.thread), limits.Thread)
-	add("agent", q.profile.Name, limits.Agent)
-	for _, sender := range q.Requesters {
+	add("thread", string(m.thread), limits.Thread)
+	add("agent", m.profile.Name, limits.Agent)
+	for _, sender := range m.Requesters {
 		add("sender", sender.Key(), limits.Sender)
 	}
 	return found
@@ -73,7 +73,8 @@ type gate struct {
 
 // enterGate waits for a place in the share of the first human among the requesters.
 func (s *Service) enterGate(ctx context.Context, requesters []thread.Sender) (leave func(), err error) {
-	limits, all := s.cfg.Limits, &s.senders
+	limits := s.cfg.Limits
+	all := &s.senders
 	i := slices.IndexFunc(requesters, func(r thread.Sender) bool { return !people.IsOperator(r) })
 	if i < 0 || limits.MessagesPerMinute == 0 || limits.CallsPerSender == 0 {
 		return func() {}, nil
@@ -94,13 +95,17 @@ func (s *Service) enterGate(ctx context.Context, requesters []thread.Sender) (le
 	forget := func() {
 		all.mu.Lock()
 		defer all.mu.Unlock()
-		if g.users--; g.users == 0 {
+		g.users--
+		if g.users == 0 {
 			delete(all.open, key)
 		}
 	}
 	select {
 	case g.places <- struct{}{}:
-		return func() { <-g.places; forget() }, nil
+		return func() {
+			<-g.places
+			forget()
+		}, nil
 	case <-ctx.Done():
 		forget()
 		return nil, ctx.Err()

@@ -35,8 +35,8 @@ func (w *worker) launch(ctx context.Context, effect reducer.Effect) {
 	trace := w.state.Latest().Trace
 	switch effect := effect.(type) {
 	case reducer.CallModel:
-		question := w.question(w.profile, w.state, effect)
-		perform = func(ctx context.Context) reducer.Outcome { return w.callModel(ctx, question, trace) }
+		call := w.newModelCall(w.profile, w.state, effect)
+		perform = func(ctx context.Context) reducer.Outcome { return w.callModel(ctx, call, trace) }
 	case reducer.RunTool:
 		// The time of opening keeps the key unique if a thread is deleted and its conversation starts again.
 		key := fmt.Sprintf("%s-%x-%s", id, w.stored[0].At.UnixMilli(), effect.Call)

@@ -33,7 +33,7 @@ type worker struct {
 }
 
 func (s *Service) start(lease *store.Lease) {
-	s.crew.run(&worker{
+	s.pool.run(&worker{
 		Service: s, lease: lease, stored: lease.Events,
 		tasks: map[string]*task{}, finished: make(chan *task), nudged: make(chan struct{}, 1),
 	})

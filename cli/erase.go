@@ -12,7 +12,9 @@ import (
 
 	"github.com/gateway/gateway/cli/internal/doctor"
 	"github.com/gateway/gateway/cli/internal/erase"
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/display"
+	"github.com/gateway/gateway/store"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -52,14 +54,13 @@ Redis can be changed while gateways run. A file store needs its gateway stopped.
 			return err
 		}
 		defer threads.Close()
-		ctx, out := cmd.Context(), cmd.OutOrStdout()
+		ctx := cmd.Context()
+		out := cmd.OutOrStdout()
 		var plan *erase.Plan
 		if len(args) == 0 {
 			plan, err = erase.Threads(ctx, threads, threadIDs(*ids))
-		} else if who, unknown := erase.Identify(cfg, args[0]); unknown != nil {
-			return misuse{unknown}
-		} else if plan, err = erase.Person(ctx, threads, who, *shared); err == nil {
-			fmt.Fprintf(out, "For %v\n\nRemembered facts to delete: %d\nRefused messages to delete: %d\n", who, plan.Facts, plan.Refusals)
+		} else {
+			plan, err = planForPerson(cmd, cfg, threads, args[0], *shared)
 		}
 		if err != nil {
 			return err
@@ -69,9 +70,11 @@ Redis can be changed while gateways run. A file store needs its gateway stopped.
 			fmt.Fprintln(out, "\nNothing was changed. Add --yes to delete.")
 			return nil
 		}
-		margin, remains := pinMargin, "Redis's files, until BGREWRITEAOF and the next snapshot"
+		margin := pinMargin
+		remains := "Redis's files, until BGREWRITEAOF and the next snapshot"
 		if _, isFile := doctor.StoreFile(string(cfg.Store.URL)); isFile {
-			margin, remains = 0, "the file's free space, until a backup is restored into a new file"
+			margin = 0
+			remains = "the file's free space, until a backup is restored into a new file"
 		}
 		pins, err := plan.Apply(ctx, margin)
 		if err != nil {
@@ -81,6 +84,18 @@ Redis can be changed while gateways run. A file store needs its gateway stopped.
 		return nil
 	}
 	return cmd
+}
+
+func planForPerson(cmd *cobra.Command, cfg *config.Config, threads *store.Store, name string, shared bool) (*erase.Plan, error) {
+	who, err := erase.Identify(cfg, name)
+	if err != nil {
+		return nil, misuse{err}
+	}
+	plan, err := erase.Person(cmd.Context(), threads, who, shared)
+	if err == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "For %v\n\nRemembered facts to delete: %d\nRefused messages to delete: %d\n", who, plan.Facts, plan.Refusals)
+	}
+	return plan, err
 }
 
 func threadIDs(texts []string) (ids []thread.ID) {

@@ -69,19 +69,24 @@ func (e *Event) UnmarshalJSON(text []byte) error {
 		return nil
 	}
 	e.Data = empty()
-	message, isMessage := e.Data.(*HumanMessage)
-	if isMessage {
-		message.Route = map[string]string{} // the decoder's own would have room for 64 entries
+	if message, ok := e.Data.(*HumanMessage); ok {
+		return message.decode(outer.Data)
 	}
 	if err := fastjson.Unmarshal(outer.Data, e.Data); err != nil {
 		return fmt.Errorf("read %s: %w", outer.Type, err)
 	}
-	if isMessage && len(message.Route) == 0 {
-		message.Route = nil
+	return nil
+}
+
+func (m *HumanMessage) decode(text []byte) error {
+	m.Route = map[string]string{} // the decoder's own has room for 64 entries; BenchmarkDecode shows the cost
+	if err := fastjson.Unmarshal(text, m); err != nil {
+		return fmt.Errorf("read %s: %w", m.Type(), err)
 	}
-	if isMessage && message.Route["shared"] != "" {
-		message.Shared = true // the first release stored it only there
+	if len(m.Route) == 0 {
+		m.Route = nil
 	}
+	m.Shared = m.Shared || m.Route["shared"] != "" // the first release stored it only there
 	return nil
 }
 

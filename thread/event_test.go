@@ -100,3 +100,22 @@ func FuzzParseRef(f *testing.F) {
 		}
 	})
 }
+
+const storedMail = `{"seq":2,"at":"2026-03-02T12:00:00Z","type":"human_message","data":{"channel":"email",` +
+	`"from":{"channel":"email","address":"ada@example.org"},"text":"Hello","attachments":[],"route":{"shared":"1"}}}`
+
+func TestAMailThatTheFirstReleaseStoredIsStillShared(t *testing.T) {
+	var e Event
+	if err := e.UnmarshalJSON([]byte(storedMail)); err != nil || !e.Data.(*HumanMessage).Shared {
+		t.Errorf("got %+v, %v", e.Data, err)
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := new(Event).UnmarshalJSON([]byte(storedMail)); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

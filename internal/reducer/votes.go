@@ -50,7 +50,8 @@ func (t *turn) count(v *vote) {
 	tellVoter := func(text string) {
 		t.forward(v.Reply, &thread.ContactNoted{Contact: v.Contact, For: v.From.Address, Text: text})
 	}
-	switch a, who := v.on, v.From.Label(); {
+	who := v.From.Label()
+	switch a := v.on; {
 	case decided.Refused != "":
 		tellVoter(literal(decided.Refused))
 	case !decided.Approved:

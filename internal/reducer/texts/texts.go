@@ -2,7 +2,9 @@
 package texts
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -17,16 +19,14 @@ type Set map[string]string
 func (s Set) Get(name Name, pairs ...string) string {
 	text, ok := s[string(name)]
 	if !ok {
-		if text, ok = prompts[name]; !ok {
-			text = notices[name]
-		}
+		text = cmp.Or(prompts[name], notices[name])
 	}
 	if len(pairs) == 0 {
 		return text
 	}
-	braced := make([]string, len(pairs))
+	braced := slices.Clone(pairs)
 	for i := 0; i < len(pairs); i += 2 {
-		braced[i], braced[i+1] = "{"+pairs[i]+"}", pairs[i+1]
+		braced[i] = "{" + pairs[i] + "}"
 	}
 	return strings.NewReplacer(braced...).Replace(text)
 }
