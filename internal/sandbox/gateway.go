@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/gateway/gateway"
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/remote"
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 // Gateway is one replica's place in the sandbox: its ports and its configuration. It can run in this process, or as a
@@ -22,14 +25,12 @@ type Gateway struct {
 
 	box  *Sandbox
 	file string
-	run  *run
+	// stop ends the gateway and waits for it. It is nil unless one runs in this process.
+	stop func() error
 }
 
-type run struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-	err    error
-}
+// unpooled keeps no connection, since the gateway may restart before the next request.
+var unpooled = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
 // AddGateway makes room for another replica, which takes its turn at the webhooks. Replicas need a Redis store.
 func (s *Sandbox) AddGateway() (*Gateway, error) {
@@ -77,23 +78,22 @@ func (g *Gateway) WriteConfig() (string, error) {
 
 // Start runs the gateway in this process, and returns once it is ready. ctx bounds only that wait.
 func (g *Gateway) Start(ctx context.Context) error {
-	if g.run != nil {
+	if g.stop != nil {
 		return errors.New("the gateway is already running")
 	}
-	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	serving, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, giveUp := context.WithCancel(ctx)
-	r := &run{cancel: stop, done: make(chan struct{})}
-	g.run = r
+	ended := make(chan error, 1)
 	go func() {
 		defer giveUp()
-		defer close(r.done)
-		r.err = gateway.Run(serving, g.Config, g.Options...)
+		ended <- gateway.Run(serving, g.Config, g.Options...)
 	}()
+	g.stop = func() error {
+		cancel()
+		return <-ended
+	}
 	if err := g.Ready(ctx); err != nil {
-		if failure := g.Stop(); failure != nil {
-			return failure
-		}
-		return err
+		return cmp.Or(g.Stop(), err)
 	}
 	return nil
 }
@@ -103,10 +103,8 @@ func (g *Gateway) Ready(ctx context.Context) error {
 	slack := g.Config.Channels.Slack
 	email := g.Config.Channels.Email
 	for !g.answers(ctx) || slack != nil && slack.AppToken != "" && g.box.Slack.Sockets() == 0 {
-		select {
-		case <-ctx.Done():
+		if !remote.Pause(ctx, 10*time.Millisecond) {
 			return fmt.Errorf("waiting for the gateway: %w", ctx.Err())
-		case <-time.After(10 * time.Millisecond):
 		}
 	}
 	if email == nil || email.IMAP == nil {
@@ -116,29 +114,18 @@ func (g *Gateway) Ready(ctx context.Context) error {
 }
 
 func (g *Gateway) answers(ctx context.Context) bool {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, g.URL()+"/readyz", nil)
-	if err != nil {
-		return false
-	}
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return false
-	}
-	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
+	reply, err := local.Call(ctx, unpooled, http.MethodGet, g.URL()+"/readyz", nil, "")
+	return err == nil && reply.StatusCode == http.StatusOK
 }
 
 // Stop ends the gateway gracefully, if it runs in this process, and returns what gateway.Run did.
 func (g *Gateway) Stop() error {
-	r := g.run
-	if r == nil {
+	stop := g.stop
+	if stop == nil {
 		return nil
 	}
-	g.run = nil
-	r.cancel()
-	<-r.done
-	return r.err
+	g.stop = nil
+	return stop()
 }
 
 // Restart stops the gateway and starts it again, on the same ports and store.

@@ -8,7 +8,6 @@
 package sandbox
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -47,9 +46,7 @@ type Options struct {
 	KeepToolsURL bool
 
 	// Slack is always lenient, and gets the configuration's people as its users.
-	Slack  fakeslack.Options
-	Twilio faketwilio.Options
-	Mail   fakemail.Options
+	Slack fakeslack.Options
 }
 
 // Sandbox is the running world.
@@ -131,12 +128,12 @@ func (s *Sandbox) startServers(o Options) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.Slack.Close)
-	s.Twilio, err = faketwilio.Start(o.Twilio)
+	s.Twilio, err = faketwilio.Start(faketwilio.Options{})
 	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.Twilio.Close)
-	s.Mail, err = fakemail.Start(o.Mail)
+	s.Mail, err = fakemail.Start(fakemail.Options{})
 	if err != nil {
 		return err
 	}
@@ -149,7 +146,7 @@ func (s *Sandbox) startServers(o Options) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.Model.Close)
-	s.Tools, err = startTools(func(_ context.Context, call ToolCall) (string, error) { return s.Script.Tool(call.Name, call.Args) })
+	s.Tools, err = startTools(s.Script)
 	if err != nil {
 		return err
 	}

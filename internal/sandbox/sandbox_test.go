@@ -15,6 +15,7 @@ import (
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 	"github.com/gateway/gateway/internal/sandbox/faketwilio"
 	"github.com/gateway/gateway/internal/sandbox/standin"
+	"github.com/gateway/gateway/internal/testkit"
 )
 
 func start(t *testing.T, o sandbox.Options) *sandbox.Sandbox {
@@ -36,7 +37,8 @@ func TestEachChannelAnswersAcrossRestarts(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	box := start(t, sandbox.Options{Model: standin.Echo})
-	rohit, heard := box.Config.People["rohit"], make(chan string, 100)
+	rohit := box.Config.People["rohit"]
+	heard := make(chan string, 100)
 	box.Slack.Watch(func(m fakeslack.Message) { heard <- m.Shown })
 	box.Mail.Watch(func(m fakemail.Mail) { heard <- m.Text })
 	box.Twilio.Watch(func(m faketwilio.Message) { heard <- m.Body })
@@ -61,11 +63,7 @@ func TestEachChannelAnswersAcrossRestarts(t *testing.T) {
 			t.Fatal(err)
 		}
 		for got := ""; !strings.Contains(got, "echo: "+text); {
-			select {
-			case got = <-heard:
-			case <-ctx.Done():
-				t.Fatalf("no answer %s", text)
-			}
+			got = testkit.Receive(t, "an answer "+text, heard)
 		}
 	}
 }

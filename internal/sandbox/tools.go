@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/gateway/gateway/internal/sandbox/local"
+	"github.com/gateway/gateway/internal/sandbox/standin"
 )
 
 // ToolCall is one request to the tool server.
@@ -19,8 +20,7 @@ type ToolCall struct {
 	// Args come from the query and the JSON body.
 	Args map[string]any
 	// Key is the Idempotency-Key.
-	Key    string
-	Header http.Header
+	Key string
 }
 
 // ToolFunc answers a call. An error becomes status 500. ctx ends when the caller hangs up.
@@ -28,16 +28,16 @@ type ToolFunc func(ctx context.Context, call ToolCall) (result string, err error
 
 // Tools serves every path as an HTTP tool. Its methods are safe for concurrent use.
 type Tools struct {
-	http     *local.Server
-	fallback ToolFunc
+	http   *local.Server
+	script *standin.Script
 
 	mu       sync.Mutex
 	handlers map[string]ToolFunc
 	calls    []ToolCall
 }
 
-func startTools(fallback ToolFunc) (*Tools, error) {
-	t := &Tools{fallback: fallback, handlers: map[string]ToolFunc{}}
+func startTools(script *standin.Script) (*Tools, error) {
+	t := &Tools{script: script, handlers: map[string]ToolFunc{}}
 	var err error
 	t.http, err = local.Serve(http.HandlerFunc(t.serve))
 	return t, err
@@ -61,7 +61,7 @@ func (t *Tools) Calls(name string) []ToolCall {
 }
 
 func (t *Tools) serve(w http.ResponseWriter, r *http.Request) {
-	call := ToolCall{Name: strings.TrimPrefix(r.URL.Path, "/"), Args: map[string]any{}, Key: r.Header.Get("Idempotency-Key"), Header: r.Header}
+	call := ToolCall{Name: strings.TrimPrefix(r.URL.Path, "/"), Args: map[string]any{}, Key: r.Header.Get("Idempotency-Key")}
 	for name, values := range r.URL.Query() {
 		call.Args[name] = values[0]
 	}
@@ -73,7 +73,7 @@ func (t *Tools) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the arguments are not a JSON object: "+err.Error(), http.StatusBadRequest)
 		return
 	}
-	result, err := t.note(call)(r.Context(), call)
+	result, err := t.answer(r.Context(), call)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
@@ -82,12 +82,13 @@ func (t *Tools) serve(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, result)
 }
 
-func (t *Tools) note(call ToolCall) ToolFunc {
+func (t *Tools) answer(ctx context.Context, call ToolCall) (string, error) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	t.calls = append(t.calls, call)
-	if answer, ok := t.handlers[call.Name]; ok {
-		return answer
+	handler := t.handlers[call.Name]
+	t.mu.Unlock()
+	if handler == nil {
+		return t.script.Tool(call.Name, call.Args)
 	}
-	return t.fallback
+	return handler(ctx, call)
 }

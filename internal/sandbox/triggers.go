@@ -1,16 +1,16 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/gateway/gateway/config"
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 const byHand = "-by-hand"
@@ -19,7 +19,8 @@ const byHand = "-by-hand"
 // Call it once, before the gateway starts.
 func (s *Sandbox) ArmTriggers() {
 	for name, trigger := range maps.Clone(s.Config.Triggers) {
-		trigger.Cron, trigger.Webhook = "", &config.Webhook{Token: config.Secret(rand.Text()), HMACHeader: "X-Hub-Signature-256"}
+		trigger.Cron = ""
+		trigger.Webhook = &config.Webhook{Token: config.Secret(rand.Text()), HMACHeader: "X-Hub-Signature-256"}
 		trigger.Timezone = "UTC"
 		s.Config.Triggers[name+byHand] = trigger
 	}
@@ -31,20 +32,10 @@ func (s *Sandbox) Fire(ctx context.Context, name, body string) error {
 	if !ok {
 		return fmt.Errorf("there is no trigger named %q", name)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.Gateway.URL()+"/hooks/"+url.PathEscape(name+byHand), strings.NewReader(body))
-	if err != nil {
-		return err
+	header := http.Header{"Authorization": {"Bearer " + string(twin.Webhook.Token)}}
+	reply, err := local.Call(ctx, unpooled, http.MethodPost, s.Gateway.URL()+"/hooks/"+url.PathEscape(name+byHand), header, body)
+	if err == nil && reply.StatusCode != http.StatusAccepted {
+		return fmt.Errorf("the gateway answered %s: %s", reply.Status, bytes.TrimSpace(reply.Content))
 	}
-	request.Close = true // the gateway may restart before the next
-	request.Header.Set("Authorization", "Bearer "+string(twin.Webhook.Token))
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusAccepted {
-		reason, _ := io.ReadAll(response.Body)
-		return fmt.Errorf("the gateway answered %s: %s", response.Status, strings.TrimSpace(string(reason)))
-	}
-	return nil
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
 	"github.com/gateway/gateway/internal/sandbox/faketwilio"
+	"github.com/gateway/gateway/internal/sandbox/local"
 	"github.com/gateway/gateway/internal/server/admin/ui"
 )
 
@@ -23,10 +24,7 @@ func (d *Demo) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", ui.Files(page, "page", "/"))
 	mux.Handle("GET /ui/", ui.Handler())
-	mux.HandleFunc("GET /api/setup", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(d.setup) // fails only if the page has gone
-	})
+	mux.HandleFunc("GET /api/setup", func(w http.ResponseWriter, _ *http.Request) { local.Answer(w, http.StatusOK, d.setup) })
 	mux.HandleFunc("GET /api/world", d.streamWorld)
 	for name, act := range d.actions() {
 		mux.Handle("POST /api/"+name, d.serveAction(act))

@@ -104,34 +104,32 @@ func newSetup(box *sandbox.Sandbox, model string) (setup, error) {
 	s.People = append(s.People, stranger)
 
 	box.Slack.AddUsers(fakeslack.User{ID: stranger.Slack, Name: stranger.Name, Team: "T0ELSEWHERE"})
-	for _, id := range slackChannels(cfg) {
-		box.Slack.AddChannels(fakeslack.Channel{ID: id, Name: strings.ToLower(strings.TrimPrefix(id, "C0"))})
+	for _, address := range destinations(cfg) {
+		if id, ok := strings.CutPrefix(address, "slack:"); ok && strings.HasPrefix(id, "C") {
+			box.Slack.AddChannels(fakeslack.Channel{ID: id, Name: strings.ToLower(strings.TrimPrefix(id, "C0"))})
+		}
 	}
 	return s, nil
 }
 
-func slackChannels(cfg *config.Config) (ids []string) {
-	add := func(to string) {
-		if id, ok := strings.CutPrefix(to, "slack:"); ok && strings.HasPrefix(id, "C") {
-			ids = append(ids, id)
-		}
-	}
+// destinations lists the addresses that Slack's routes, the triggers and the approvals name.
+func destinations(cfg *config.Config) (all []string) {
 	for key := range cfg.Channels.Slack.Routes {
-		add("slack:" + key)
+		all = append(all, "slack:"+key)
 	}
 	for _, trigger := range cfg.Triggers {
 		if trigger.Contact != nil {
-			add(trigger.Contact.To)
+			all = append(all, trigger.Contact.To)
 		}
 	}
 	for _, tool := range cfg.Tools {
 		if tool.Approval != nil {
 			for _, ask := range tool.Approval.Ask {
-				add(ask.To)
+				all = append(all, ask.To)
 			}
 		}
 	}
-	return ids
+	return all
 }
 
 const mostToolsSuggested = 3

@@ -41,14 +41,13 @@ type Server struct {
 	options    Options
 	password   string
 	smtp, imap *port
-	stop       []func() error
 	inbox      *inbox
 	watchers   local.Watchers[Mail]
 
 	mu     sync.Mutex
 	mails  []Mail
 	byID   map[string]int
-	faults []fault
+	faults []Fault
 }
 
 var quiet = log.New(io.Discard, "", 0)
@@ -77,11 +76,7 @@ func Start(options Options) (*Server, error) {
 // Close stops both servers and drops their connections.
 func (s *Server) Close() error {
 	s.SetDown(true)
-	err := errors.Join(s.smtp.Close(), s.imap.Close())
-	for _, stop := range s.stop {
-		_ = stop() // it only finds its listener closed
-	}
-	return err
+	return errors.Join(s.smtp.Close(), s.imap.Close())
 }
 
 // Address is the agent's.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -25,18 +26,11 @@ const (
 	BounceLater
 )
 
-type fault struct {
-	kind  Fault
-	times int
-}
-
 // Inject makes a fault befall the next mails from the agent, after the faults that are already waiting.
 func (s *Server) Inject(kind Fault, times int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if times > 0 {
-		s.faults = append(s.faults, fault{kind, times})
-	}
+	s.faults = append(s.faults, slices.Repeat([]Fault{kind}, times)...)
 }
 
 func (s *Server) nextFault() Fault {
@@ -45,10 +39,8 @@ func (s *Server) nextFault() Fault {
 	if len(s.faults) == 0 {
 		return 0
 	}
-	kind := s.faults[0].kind
-	if s.faults[0].times--; s.faults[0].times == 0 {
-		s.faults = s.faults[1:]
-	}
+	kind := s.faults[0]
+	s.faults = s.faults[1:]
 	return kind
 }
 

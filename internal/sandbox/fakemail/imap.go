@@ -20,8 +20,7 @@ func (s *Server) serveIMAP() {
 		Caps: imap.CapSet{imap.CapIMAP4rev1: {}}, Logger: quiet,
 		TLSConfig: startTLS, InsecureAuth: s.options.Security == "none",
 	})
-	s.stop = append(s.stop, server.Close)
-	go func() { _ = server.Serve(listener) }()
+	go func() { _ = server.Serve(listener) }() // it ends when the port closes
 }
 
 // imapSession is one IMAP connection. It offers what a reader needs, and refuses every change.

@@ -62,7 +62,9 @@ func (in *inbox) renumber() {
 		for i, m := range c.mails {
 			mails[i] = stored{m.raw, time.Now()}
 		}
-		c.validity, c.base, c.mails = c.validity+1, c.base+imap.UID(len(mails)), mails
+		c.validity++
+		c.base += imap.UID(len(mails))
+		c.mails = mails
 	})
 }
 
@@ -77,7 +79,8 @@ func (c contents) places(set imap.NumSet) []uint32 {
 			}
 			return int64(n) - int64(base)
 		}
-		from, to := place(start), place(stop)
+		from := place(start)
+		to := place(stop)
 		for n := max(min(from, to), 1); n <= min(max(from, to), count); n++ {
 			places = append(places, uint32(n))
 		}

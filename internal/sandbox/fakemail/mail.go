@@ -2,8 +2,8 @@ package fakemail
 
 import (
 	"bytes"
+	"cmp"
 	"net/mail"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,9 +35,7 @@ type Mail struct {
 	Subject    string   `json:"subject"`
 	Text       string   `json:"text"`
 	HTML       string   `json:"html,omitempty"`
-	// Files are the names of the attachments.
-	Files []string `json:"files,omitempty"`
-	Raw   []byte   `json:"-"`
+	Raw        []byte   `json:"-"`
 }
 
 // Header returns the first header field of a name, undecoded.
@@ -56,10 +54,9 @@ var parser = enmime.NewParser(enmime.DisableCharacterDetection(true))
 
 // read makes what it can of a mail. One that is beyond reading has only Raw.
 func read(raw []byte) Mail {
-	m := Mail{Raw: raw}
 	envelope, err := parser.ReadEnvelope(bytes.NewReader(raw[:min(len(raw), maxShown)]))
 	if err != nil {
-		return m
+		return Mail{Raw: raw}
 	}
 	addresses := func(field string) (list []string) {
 		parsed, _ := envelope.AddressList(field)
@@ -71,16 +68,15 @@ func read(raw []byte) Mail {
 	ids := func(field string) []string {
 		return strings.FieldsFunc(envelope.Root.Header.Get(field), func(r rune) bool { return strings.ContainsRune("<> \t", r) })
 	}
-	if from, _ := envelope.AddressList("From"); len(from) > 0 {
-		m.From, m.FromName = strings.ToLower(from[0].Address), from[0].Name
+	m := Mail{
+		ID: first(ids("Message-Id")), InReplyTo: first(ids("In-Reply-To")), References: ids("References"),
+		From: first(addresses("From")), To: addresses("To"), Cc: addresses("Cc"), ReplyTo: first(addresses("Reply-To")),
+		Subject: envelope.GetHeader("Subject"), HTML: envelope.HTML, Raw: raw,
+		Text: strings.TrimRight(strings.ReplaceAll(envelope.Text, "\r\n", "\n"), "\n"),
 	}
-	m.To, m.Cc, m.ReplyTo = addresses("To"), addresses("Cc"), first(addresses("Reply-To"))
-	m.ID, m.InReplyTo, m.References = first(ids("Message-Id")), first(ids("In-Reply-To")), ids("References")
-	m.Root = first(slices.Concat(m.References, ids("In-Reply-To"), []string{m.ID}))
-	m.Subject, m.HTML = envelope.GetHeader("Subject"), envelope.HTML
-	m.Text = strings.TrimRight(strings.ReplaceAll(envelope.Text, "\r\n", "\n"), "\n")
-	for _, part := range envelope.Attachments {
-		m.Files = append(m.Files, part.FileName)
+	m.Root = cmp.Or(first(m.References), m.InReplyTo, m.ID)
+	if from, _ := envelope.AddressList("From"); len(from) > 0 {
+		m.FromName = from[0].Name
 	}
 	return m
 }

@@ -11,7 +11,7 @@ type port struct {
 	net.Listener
 	mu    sync.Mutex
 	down  bool
-	conns map[*portConn]struct{}
+	conns []net.Conn // since the last drop, whether or not they are still open
 }
 
 func listen() (*port, error) {
@@ -19,19 +19,18 @@ func listen() (*port, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &port{Listener: listener, conns: map[*portConn]struct{}{}}, nil
+	return &port{Listener: listener}, nil
 }
 
 func (p *port) Accept() (net.Conn, error) {
 	for {
-		accepted, err := p.Listener.Accept()
+		conn, err := p.Listener.Accept()
 		if err != nil {
 			return nil, err
 		}
-		conn := &portConn{accepted, p}
 		p.mu.Lock()
 		down := p.down
-		p.conns[conn] = struct{}{}
+		p.conns = append(p.conns, conn)
 		p.mu.Unlock()
 		if !down {
 			return conn, nil
@@ -52,9 +51,10 @@ func (p *port) setDown(down bool) {
 func (p *port) drop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for conn := range p.conns {
-		_ = conn.Conn.Close()
+	for _, conn := range p.conns {
+		_ = conn.Close()
 	}
+	p.conns = nil
 }
 
 // secured returns the listener to serve on, and the configuration to offer STARTTLS with, if any.
@@ -66,16 +66,4 @@ func (p *port) secured(options Options) (net.Listener, *tls.Config) {
 		return p, options.TLS
 	}
 	return p, nil
-}
-
-type portConn struct {
-	net.Conn
-	port *port
-}
-
-func (c *portConn) Close() error {
-	c.port.mu.Lock()
-	delete(c.port.conns, c)
-	c.port.mu.Unlock()
-	return c.Conn.Close()
 }

@@ -15,13 +15,15 @@ func (s *Server) serveSMTP() {
 		return &submission{server: s, conn: conn}, nil
 	}))
 	listener, startTLS := s.smtp.secured(s.options)
-	server.Domain, server.ErrorLog, server.TLSConfig = AuthservID, quiet, startTLS
+	server.Domain = AuthservID
+	server.ErrorLog = quiet
+	server.TLSConfig = startTLS
 	server.AllowInsecureAuth = s.options.Security == "none"
-	server.EnableSMTPUTF8, server.EnableDSN = true, true
+	server.EnableSMTPUTF8 = true
+	server.EnableDSN = true
 	server.MaxMessageBytes = 35 << 20
-	server.MaxLineLength = 1000 // as strict as the standard
-	s.stop = append(s.stop, server.Close)
-	go func() { _ = server.Serve(listener) }()
+	server.MaxLineLength = 1000                // as strict as the standard
+	go func() { _ = server.Serve(listener) }() // it ends when the port closes
 }
 
 // submission is one SMTP connection from the gateway.
@@ -38,7 +40,8 @@ func (s *submission) AuthMechanisms() []string { return s.server.mechanisms() }
 
 func (s *submission) Auth(mechanism string) (sasl.Server, error) {
 	return s.server.login(mechanism, func(ok bool) error {
-		if s.loggedIn = ok; !ok {
+		s.loggedIn = ok
+		if !ok {
 			return smtp.ErrAuthFailed
 		}
 		return nil
@@ -76,7 +79,8 @@ func (s *submission) Data(content io.Reader) error {
 		accepted.Message += " " + local
 	}
 	m := read(raw)
-	m.FromAgent, m.Recipients = true, s.recipients
+	m.FromAgent = true
+	m.Recipients = s.recipients
 	switch s.server.nextFault() {
 	case Defer:
 		return &smtp.SMTPError{Code: 451, EnhancedCode: smtp.EnhancedCode{4, 3, 0}, Message: "Try again later"}

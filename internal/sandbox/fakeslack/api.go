@@ -3,12 +3,15 @@ package fakeslack
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"math"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 // object is JSON in one of Slack's many shapes.
@@ -26,26 +29,26 @@ type result struct {
 
 func refuse(code string) result { return result{refusal: code} }
 
-// method is one of the Web API's. It runs under the server's mutex.
-type method struct {
-	scope string
-	run   func(*Server, url.Values) result
-}
+// handler carries out a method of the Web API, under the server's mutex.
+type handler func(*Server, url.Values) result
 
 const openSocketMethod = "apps.connections.open"
 
-var methods = map[string]method{
+var methods = map[string]struct {
+	scope string
+	run   handler
+}{
 	"agents.sessions.setStatus":   {"assistant:write", (*Server).setSessionStatus},
 	openSocketMethod:              {"", (*Server).openSocket},
 	"assistant.threads.setStatus": {"chat:write", (*Server).setThreadStatus},
 	"auth.test":                   {"", (*Server).authTest},
 	"chat.postEphemeral":          {"chat:write", (*Server).postEphemeral},
 	"chat.postMessage":            {"chat:write", (*Server).postMessage},
-	"chat.update":                 {"chat:write", (*Server).update},
-	"conversations.history":       {"channels:history", (*Server).history},
-	"conversations.info":          {"channels:read", (*Server).channelInfo},
+	"chat.update":                 {"chat:write", inChannel((*Server).update)},
+	"conversations.history":       {"channels:history", inChannel((*Server).history)},
+	"conversations.info":          {"channels:read", inChannel((*Server).channelInfo)},
 	"conversations.open":          {"im:write", (*Server).openDM},
-	"conversations.replies":       {"channels:history", (*Server).replies},
+	"conversations.replies":       {"channels:history", inChannel((*Server).replies)},
 	"files.info":                  {"files:read", (*Server).fileInfo},
 	"reactions.add":               {"reactions:write", (*Server).addReaction},
 	"reactions.remove":            {"reactions:write", (*Server).removeReaction},
@@ -70,14 +73,14 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		outcome = refuse("service_unavailable")
 	case err != nil:
 		outcome = refuse("invalid_form_data")
-	case isSend && spend(&s.rateLimits):
+	case isSend && local.Spend(&s.rateLimits):
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(s.retryAfter.Seconds()))))
 		status = http.StatusTooManyRequests
 		outcome = refuse("ratelimited")
 	default:
 		outcome = s.call(name, token, args)
 	}
-	lose := isSend && outcome.refusal == "" && spend(&s.lostSends)
+	lose := isSend && outcome.refusal == "" && local.Spend(&s.lostSends)
 	if token == s.botToken {
 		w.Header().Set("X-OAuth-Scopes", strings.Join(s.scopes, ","))
 	}
@@ -89,16 +92,12 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	if lose {
 		panic(http.ErrAbortHandler) // how a handler hangs up
 	}
-	if outcome.fields == nil {
-		outcome.fields = object{}
-	}
-	outcome.fields["ok"] = outcome.refusal == ""
+	fields := object{"ok": outcome.refusal == ""}
+	maps.Copy(fields, outcome.fields)
 	if outcome.refusal != "" {
-		outcome.fields["error"] = outcome.refusal
+		fields["error"] = outcome.refusal
 	}
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(outcome.fields) // the caller may have gone
+	local.Answer(w, status, fields)
 }
 
 func (s *Server) call(name, token string, args url.Values) result {
@@ -119,7 +118,7 @@ func (s *Server) call(name, token string, args url.Values) result {
 	if m.scope != "" && !slices.Contains(s.scopes, m.scope) {
 		return result{refusal: "missing_scope", fields: object{"needed": m.scope, "provided": strings.Join(s.scopes, ",")}}
 	}
-	if failing := s.failures[name]; spend(&failing.times) {
+	if failing := s.failures[name]; local.Spend(&failing.times) {
 		s.failures[name] = failing
 		return refuse(failing.code)
 	}
@@ -145,14 +144,14 @@ func arguments(r *http.Request) (url.Values, error) {
 	return args, err
 }
 
-func isTrue(argument string) bool { return argument == "true" || argument == "1" }
-
-// joined returns why the app can't use a channel, or "".
-func (s *Server) joined(id string) (refusal string) {
-	if _, known := s.channel(id, s.options.Lenient); !known {
-		return "channel_not_found"
+// inChannel makes a method refuse a channel that the app can't use.
+func inChannel(run handler) handler {
+	return func(s *Server, args url.Values) result {
+		if !s.hasChannel(args.Get("channel"), s.options.Lenient) {
+			return refuse("channel_not_found")
+		}
+		return run(s, args)
 	}
-	return ""
 }
 
 func (s *Server) authTest(url.Values) result {
@@ -172,11 +171,8 @@ func (s *Server) userInfo(args url.Values) result {
 }
 
 func (s *Server) channelInfo(args url.Values) result {
-	channel, known := s.channel(args.Get("channel"), s.options.Lenient)
-	if !known {
-		return refuse("channel_not_found")
-	}
-	return result{fields: object{"channel": object{"id": channel.ID, "name": channel.Name, "is_im": isDM(channel.ID), "is_member": true}}}
+	id := args.Get("channel")
+	return result{fields: object{"channel": object{"id": id, "name": s.channels[id].Name, "is_im": isDM(id), "is_member": true}}}
 }
 
 func (s *Server) openDM(args url.Values) result {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/slack-go/slack"
 )
 
 const (
@@ -29,30 +31,16 @@ func mentionsIn(text string) (targets []string) {
 	return targets
 }
 
-type textObject struct {
-	Type     string `json:"type"`
-	Text     string `json:"text"`
-	Verbatim bool   `json:"verbatim"`
-}
-
+// block stands in for slack.Blocks, whose decoder takes shapes that Slack refuses.
 type block struct {
-	Type     string            `json:"type"`
-	ID       string            `json:"block_id"`
-	Text     *textObject       `json:"text"`
-	Elements []json.RawMessage `json:"elements"`
-	Label    *textObject       `json:"label"`
-	Hint     *textObject       `json:"hint"`
-	Optional bool              `json:"optional"`
-	Element  element           `json:"element"`
-}
-
-type element struct {
-	Type     string      `json:"type"`
-	ActionID string      `json:"action_id"`
-	Text     *textObject `json:"text"`
-	Value    string      `json:"value"`
-	Style    string      `json:"style"`
-	Initial  string      `json:"initial_value"`
+	Type     string                           `json:"type"`
+	ID       string                           `json:"block_id"`
+	Text     *slack.TextBlockObject           `json:"text"`
+	Elements []json.RawMessage                `json:"elements"`
+	Label    *slack.TextBlockObject           `json:"label"`
+	Hint     *slack.TextBlockObject           `json:"hint"`
+	Optional bool                             `json:"optional"`
+	Element  slack.PlainTextInputBlockElement `json:"element"`
 }
 
 // content is what blocks show. Reading them checks Slack's limits, for the kinds of block that the sandbox can show.
@@ -77,7 +65,8 @@ func (c *content) readBlocks(text string, limit int) (refusal string) {
 		ids[b.ID] = true
 		c.readBlock(b)
 	}
-	switch c.blocks = len(blocks); {
+	c.blocks = len(blocks)
+	switch {
 	case c.invalid || c.blocks > limit:
 		return "invalid_blocks"
 	case c.length > maxBlockText:
@@ -96,7 +85,7 @@ func (c *content) readBlock(b block) {
 	case "context":
 		c.require(len(b.Elements) > 0 && len(b.Elements) <= 10)
 		for _, raw := range b.Elements {
-			var text textObject
+			var text slack.TextBlockObject
 			c.require(json.Unmarshal(raw, &text) == nil)
 			c.shown = append(c.shown, c.text(&text, 3000))
 		}
@@ -104,15 +93,15 @@ func (c *content) readBlock(b block) {
 		c.require(len(b.Elements) > 0 && len(b.Elements) <= 25)
 		ids := map[string]bool{}
 		for _, raw := range b.Elements {
-			var e element
+			var e slack.ButtonBlockElement
 			c.require(json.Unmarshal(raw, &e) == nil)
 			c.require(e.Type == "button" && !ids[e.ActionID] && fits(e.ActionID, 255) && fits(e.Value, 2000))
 			ids[e.ActionID] = true
-			c.buttons = append(c.buttons, Button{Label: c.plain(e.Text, 75), Style: e.Style, actionID: e.ActionID, blockID: b.ID, value: e.Value})
+			c.buttons = append(c.buttons, Button{Label: c.plain(e.Text, 75), Style: string(e.Style), actionID: e.ActionID, blockID: b.ID, value: e.Value})
 		}
 	case "input":
-		c.require(b.Element.Type == "plain_text_input" && fits(b.Element.Initial, 3000))
-		input := Input{ID: b.ID, Label: c.plain(b.Label, 2000), Value: b.Element.Initial, actionID: b.Element.ActionID, optional: b.Optional}
+		c.require(b.Element.Type == "plain_text_input" && fits(b.Element.InitialValue, 3000))
+		input := Input{ID: b.ID, Label: c.plain(b.Label, 2000), Value: b.Element.InitialValue, actionID: b.Element.ActionID, optional: b.Optional}
 		if b.Hint != nil {
 			input.Hint = c.plain(b.Hint, 2000)
 		}
@@ -122,12 +111,12 @@ func (c *content) readBlock(b block) {
 	}
 }
 
-func (c *content) plain(text *textObject, limit int) string {
+func (c *content) plain(text *slack.TextBlockObject, limit int) string {
 	c.require(text != nil && text.Type == "plain_text")
 	return c.text(text, limit)
 }
 
-func (c *content) text(text *textObject, limit int) string {
+func (c *content) text(text *slack.TextBlockObject, limit int) string {
 	if text == nil || text.Text == "" || !fits(text.Text, limit) {
 		c.invalid = true
 		return ""

@@ -1,6 +1,7 @@
 package fakeslack
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/url"
 	"regexp"
@@ -8,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/slack-go/slack"
 )
 
 const (
@@ -23,10 +26,14 @@ func compose(m *Message, text, blocks string) (refusal string) {
 	if refusal := read.readBlocks(blocks, maxMessageBlocks); refusal != "" {
 		return refusal
 	}
-	m.Text, m.Blocks, m.Buttons, m.Shown = text, nil, read.buttons, unescape(text)
+	m.Text = text
+	m.Blocks = nil
+	m.Buttons = read.buttons
+	m.Shown = unescape(text)
 	switch {
 	case read.blocks > 0:
-		m.Blocks, m.Shown = json.RawMessage(blocks), strings.Join(read.shown, "\n")
+		m.Blocks = json.RawMessage(blocks)
+		m.Shown = strings.Join(read.shown, "\n")
 	case strings.TrimSpace(text) == "":
 		return "no_text"
 	}
@@ -40,14 +47,12 @@ func (s *Server) draft(args url.Values) (m *Message, refusal string) {
 	if isUser(m.Channel) {
 		m.Channel = DM(m.Channel)
 	}
-	if refusal := s.joined(m.Channel); refusal != "" {
-		return nil, refusal
+	if !s.hasChannel(m.Channel, s.options.Lenient) {
+		return nil, "channel_not_found"
 	}
 	// As in Slack, a reply to a message that doesn't exist lands at the top level.
 	if parent := s.find(m.Channel, args.Get("thread_ts")); parent != nil {
-		if m.Thread = parent.Thread; m.Thread == "" {
-			m.Thread = parent.TS
-		}
+		m.Thread = cmp.Or(parent.Thread, parent.TS)
 	}
 	text := args.Get("text")
 	if utf8.RuneCountInString(text) > maxPostText {
@@ -62,17 +67,13 @@ func (s *Server) postMessage(args url.Values) result {
 		return refuse(refusal)
 	}
 	m.Unfurls = args.Get("unfurl_links") != "false" || args.Get("unfurl_media") != "false"
-	var metadata struct {
-		Type string `json:"event_type"`
-	}
-	if raw := []byte(args.Get("metadata")); json.Unmarshal(raw, &metadata) == nil && metadataType.MatchString(metadata.Type) {
+	var metadata slack.SlackMetadata
+	if raw := []byte(args.Get("metadata")); json.Unmarshal(raw, &metadata) == nil && metadataType.MatchString(metadata.EventType) {
 		m.metadata = raw
 	}
 	s.add(m)
 	delete(s.indicators, indicatorKey{"status", m.Channel, m.Thread})
-	if !s.options.Quiet {
-		s.echo(s.messageEvent(m))
-	}
+	s.echo(s.messageEvent(m))
 	return result{message: new(*m), fields: object{"channel": m.Channel, "ts": m.TS, "message": s.wire(m, true)}}
 }
 
@@ -91,9 +92,6 @@ func (s *Server) postEphemeral(args url.Values) result {
 }
 
 func (s *Server) update(args url.Values) result {
-	if refusal := s.joined(args.Get("channel")); refusal != "" {
-		return refuse(refusal)
-	}
 	m := s.find(args.Get("channel"), args.Get("ts"))
 	switch {
 	case m == nil:
@@ -113,9 +111,7 @@ func (s *Server) update(args url.Values) result {
 	}
 	updated.Updates++
 	*m = updated
-	if !s.options.Quiet {
-		s.echo(s.changeEvent(m))
-	}
+	s.echo(s.changeEvent(m))
 	return result{message: &updated, fields: object{"channel": m.Channel, "ts": m.TS, "text": m.Text}}
 }
 
@@ -123,13 +119,16 @@ func (s *Server) update(args url.Values) result {
 func (s *Server) wire(m *Message, withMetadata bool) object {
 	fields := object{"type": "message", "user": m.User, "ts": m.TS, "text": m.Text, "team": Team}
 	if team := s.users[m.User].Team; team != "" {
-		fields["team"], fields["user_team"], fields["source_team"] = team, team, team
+		fields["team"] = team
+		fields["user_team"] = team
+		fields["source_team"] = team
 	}
 	if m.FromApp() {
 		fields["bot_id"] = BotID
 	}
 	if m.Thread != "" {
-		fields["thread_ts"], fields["parent_user_id"] = m.Thread, s.byTS[m.Thread].User
+		fields["thread_ts"] = m.Thread
+		fields["parent_user_id"] = s.byTS[m.Thread].User
 	}
 	if m.Blocks != nil {
 		fields["blocks"] = m.Blocks
@@ -149,14 +148,12 @@ func (s *Server) wire(m *Message, withMetadata bool) object {
 
 // history lists a channel's top level, newest first.
 func (s *Server) history(args url.Values) result {
-	if refusal := s.joined(args.Get("channel")); refusal != "" {
-		return refuse(refusal)
-	}
 	found, limit := between(s.byPlace[place{args.Get("channel"), ""}], args)
 	if cursor := args.Get("cursor"); cursor != "" {
 		found = found[:firstFrom(found, cursor)]
 	}
-	page, next := slices.Clone(found[max(0, len(found)-limit):]), ""
+	page := slices.Clone(found[max(0, len(found)-limit):])
+	var next string
 	if len(found) > limit {
 		next = page[0].TS
 	}
@@ -166,17 +163,16 @@ func (s *Server) history(args url.Values) result {
 
 // replies lists a thread, oldest first. Every page starts with the parent.
 func (s *Server) replies(args url.Values) result {
-	if refusal := s.joined(args.Get("channel")); refusal != "" {
-		return refuse(refusal)
-	}
 	parent := s.find(args.Get("channel"), args.Get("ts"))
 	if parent == nil {
 		return refuse("thread_not_found")
 	}
 	found, limit := between(s.byPlace[place{parent.Channel, parent.TS}], args)
-	found, next := found[firstFrom(found, args.Get("cursor")):], ""
+	found = found[firstFrom(found, args.Get("cursor")):]
+	var next string
 	if len(found) > limit {
-		found, next = found[:limit], found[limit].TS
+		next = found[limit].TS
+		found = found[:limit]
 	}
 	return s.listing(append([]*Message{parent}, found...), next, args)
 }
@@ -187,7 +183,8 @@ func between(messages []*Message, args url.Values) (found []*Message, limit int)
 	if latest := args.Get("latest"); latest != "" {
 		found = found[:firstFrom(found, latest)]
 	}
-	if limit, _ = strconv.Atoi(args.Get("limit")); limit <= 0 {
+	limit, _ = strconv.Atoi(args.Get("limit"))
+	if limit <= 0 {
 		limit = 100
 	}
 	return found, min(limit, 1000)
@@ -199,9 +196,10 @@ func firstFrom(messages []*Message, ts string) int {
 }
 
 func (s *Server) listing(page []*Message, next string, args url.Values) result {
+	withMetadata := slices.Contains([]string{"true", "1"}, args.Get("include_all_metadata"))
 	messages := make([]object, len(page))
 	for i, m := range page {
-		messages[i] = s.wire(m, isTrue(args.Get("include_all_metadata")))
+		messages[i] = s.wire(m, withMetadata)
 	}
 	return result{fields: object{"messages": messages, "has_more": next != "", "response_metadata": object{"next_cursor": next}}}
 }

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -16,9 +15,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
-const formType = "application/x-www-form-urlencoded"
+// The kinds of delivery, as Socket Mode names them.
+const (
+	kindEvent       = "events_api"
+	kindInteraction = "interactive"
+	kindCommand     = "slash_commands"
+)
 
 var (
 	typedMention = regexp.MustCompile(`(^|\s)@agent\b`)
@@ -63,26 +69,21 @@ func (s *Server) eventsFor(m *Message) []object {
 	return twins
 }
 
-// echo tells the app of its own doing, once. The caller holds the mutex.
+// echo tells the app of its own doing, once. The caller holds the mutex, so that none starts while Close waits.
 func (s *Server) echo(event object) {
-	s.spawn(func() { _ = s.deliverEvent(s.running, event, nil) }) // nobody waits for it
+	if !s.options.Quiet && s.running.Err() == nil {
+		s.background.Go(func() { _ = s.deliverEvent(s.running, event, nil) }) // nobody waits for it
+	}
 }
 
 func (s *Server) deliverEvent(ctx context.Context, event object, retries []time.Duration) error {
-	body, err := json.Marshal(object{
+	callback := object{
 		"type": "event_callback", "team_id": Team, "api_app_id": "A0AGENT", "event": event,
 		"event_id": s.newID("Ev"), "event_time": time.Now().Unix(), "is_ext_shared_channel": event["user_team"] != nil,
 		"authorizations": []object{{"team_id": Team, "user_id": BotUser, "is_bot": true}},
-	})
-	if err != nil {
-		return err
 	}
 	for retry := 0; ; retry++ {
-		if s.options.Socket {
-			_, err = s.sendEnvelope(ctx, "events_api", body, retry)
-		} else {
-			_, err = s.webhook(ctx, "/slack/events", "application/json", string(body), retry)
-		}
+		_, err := s.deliver(ctx, kindEvent, callback, retry)
 		if err == nil || errors.Is(err, errNoRetry) || retry == len(retries) {
 			return err
 		}
@@ -106,26 +107,28 @@ func (s *Server) interact(ctx context.Context, user string, payload object) ([]b
 	payload["trigger_id"] = id
 	payload["team"] = object{"id": Team}
 	payload["user"] = object{"id": user, "name": person.Name, "team_id": cmp.Or(person.Team, Team)}
-	body, err := json.Marshal(payload)
-	if err != nil {
-		return nil, err
-	}
-	if s.options.Socket {
-		return s.sendEnvelope(ctx, "interactive", body, 0)
-	}
-	return s.webhook(ctx, "/slack/interactions", formType, url.Values{"payload": {string(body)}}.Encode(), 0)
+	return s.deliver(ctx, kindInteraction, payload, 0)
 }
 
-func (s *Server) deliverCommand(ctx context.Context, fields map[string]string) ([]byte, error) {
-	if s.options.Socket {
-		body, _ := json.Marshal(fields) // strings always encode
-		return s.sendEnvelope(ctx, "slash_commands", body, 0)
+// deliver makes one attempt, by socket or by webhook, and returns the body of the acknowledgement.
+func (s *Server) deliver(ctx context.Context, kind string, payload object, retry int) ([]byte, error) {
+	const formType = "application/x-www-form-urlencoded"
+	body, err := json.Marshal(payload)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.options.Socket:
+		return s.sendEnvelope(ctx, kind, body, retry)
+	case kind == kindEvent:
+		return s.webhook(ctx, "/slack/events", "application/json", string(body), retry)
+	case kind == kindInteraction:
+		return s.webhook(ctx, "/slack/interactions", formType, url.Values{"payload": {string(body)}}.Encode(), retry)
 	}
 	form := url.Values{}
-	for name, value := range fields {
-		form.Set(name, value)
+	for name, value := range payload {
+		form.Set(name, fmt.Sprint(value))
 	}
-	return s.webhook(ctx, "/slack/commands", formType, form.Encode(), 0)
+	return s.webhook(ctx, "/slack/commands", formType, form.Encode(), retry)
 }
 
 // Sign adds the headers by which the app knows that a request with this body is Slack's.
@@ -137,7 +140,6 @@ func (s *Server) Sign(header http.Header, body string, at time.Time) {
 	header.Set("X-Slack-Signature", fmt.Sprintf("v0=%x", mac.Sum(nil)))
 }
 
-// webhook makes one attempt, and returns the body of the acknowledgement.
 func (s *Server) webhook(ctx context.Context, path, contentType, body string, retry int) ([]byte, error) {
 	s.mu.Lock()
 	gateways := s.gateways
@@ -146,27 +148,18 @@ func (s *Server) webhook(ctx context.Context, path, contentType, body string, re
 		return nil, errors.New("the app has no request URL")
 	}
 	base := strings.TrimSuffix(gateways[s.turn.Add(1)%uint64(len(gateways))], "/")
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, base+path, strings.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", contentType)
+	header := http.Header{"Content-Type": {contentType}}
 	if retry > 0 {
-		request.Header.Set("X-Slack-Retry-Num", strconv.Itoa(retry))
-		request.Header.Set("X-Slack-Retry-Reason", "http_error")
+		header.Set("X-Slack-Retry-Num", strconv.Itoa(retry))
+		header.Set("X-Slack-Retry-Reason", "http_error")
 	}
-	s.Sign(request.Header, body, time.Now())
-	response, err := s.client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	s.Sign(header, body, time.Now())
+	reply, err := local.Call(ctx, s.client, http.MethodPost, base+path, header, body)
 	switch {
-	case response.StatusCode/100 == 2:
-		return reply, err
-	case response.Header.Get("X-Slack-No-Retry") == "1":
-		return nil, fmt.Errorf("%s answered %s: %w", path, response.Status, errNoRetry)
+	case err != nil || reply.StatusCode/100 == 2:
+		return reply.Content, err
+	case reply.Header.Get("X-Slack-No-Retry") == "1":
+		return nil, fmt.Errorf("%s answered %s: %w", path, reply.Status, errNoRetry)
 	}
-	return nil, fmt.Errorf("%s answered %s", path, response.Status)
+	return nil, fmt.Errorf("%s answered %s", path, reply.Status)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/slack-go/slack/socketmode"
 
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
+	"github.com/gateway/gateway/internal/testkit"
 )
 
 // These tests use slack-go's own client and parsers, so that the adapter and the fake can't share a misreading.
@@ -162,9 +163,7 @@ func TestSocketMode(t *testing.T) {
 	server, api := start(t, fakeslack.Options{Socket: true, Quiet: true})
 	client := socketmode.New(api)
 	go func() { _ = client.RunContext(t.Context()) }() // it ends with the test
-	for deadline := time.Now().Add(time.Minute); server.Sockets() == 0 && time.Now().Before(deadline); {
-		time.Sleep(time.Millisecond)
-	}
+	testkit.Eventually(t, "the app's socket", func() bool { return server.Sockets() > 0 })
 	_, ts, err := api.PostMessage(fakeslack.General, slack.MsgOptionBlocks(buttons("Go")))
 	if err != nil {
 		t.Fatal(err)

@@ -30,39 +30,35 @@ func newFaults() faults {
 	return faults{failures: map[string]failure{}, scopes: allScopes, calls: map[string]int{}}
 }
 
-// SetDown makes the Web API answer 503, or work again. Events still go out.
-func (s *Server) SetDown(down bool) {
+func (s *Server) inject(change func(*faults)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.down = down
+	change(&s.faults)
 }
+
+// SetDown makes the Web API answer 503, or work again. Events still go out.
+func (s *Server) SetDown(down bool) { s.inject(func(f *faults) { f.down = down }) }
 
 // RateLimit answers the next sends (the chat methods) with 429. Retry-After is in whole seconds, rounded up.
 func (s *Server) RateLimit(sends int, retryAfter time.Duration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.rateLimits, s.retryAfter = sends, retryAfter
+	s.inject(func(f *faults) {
+		f.rateLimits = sends
+		f.retryAfter = retryAfter
+	})
 }
 
 // LoseAnswers carries out the next sends, and then hangs up without answering.
-func (s *Server) LoseAnswers(sends int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lostSends = sends
-}
+func (s *Server) LoseAnswers(sends int) { s.inject(func(f *faults) { f.lostSends = sends }) }
 
 // Fail refuses the next calls of a method with one of Slack's error codes.
 func (s *Server) Fail(method, code string, times int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.failures[method] = failure{code, times}
+	s.inject(func(f *faults) { f.failures[method] = failure{code, times} })
 }
 
 // WithholdScopes leaves the bot token with every scope but these.
 func (s *Server) WithholdScopes(scopes ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.scopes = slices.DeleteFunc(slices.Clone(allScopes), func(scope string) bool { return slices.Contains(scopes, scope) })
+	left := slices.DeleteFunc(slices.Clone(allScopes), func(scope string) bool { return slices.Contains(scopes, scope) })
+	s.inject(func(f *faults) { f.scopes = left })
 }
 
 // Calls returns how often each method has been called, whatever the outcome.
@@ -70,13 +66,4 @@ func (s *Server) Calls(method string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.calls[method]
-}
-
-// spend uses up one of a fault's remaining times, if it has any.
-func spend(times *int) bool {
-	if *times <= 0 {
-		return false
-	}
-	*times--
-	return true
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/slack-go/slack"
 )
 
 // Post is something for a person to say.
@@ -41,32 +43,29 @@ func (p Post) markup() string {
 // Say posts as a person, making up the user and the channel if they are new. It returns once the app has acknowledged
 // the message's events, or with an error once the retries have run out. The message stands either way.
 func (s *Server) Say(ctx context.Context, post Post) (Message, error) {
-	m, events, err := s.post(post)
+	m, err := s.post(post)
 	if err != nil {
 		return Message{}, err
 	}
 	s.watchers.Tell(&m)
-	for _, event := range events {
-		err = errors.Join(err, s.deliverEvent(ctx, event, s.options.Retries))
-	}
-	return m, err
+	return m, s.Redeliver(ctx, m.TS)
 }
 
-func (s *Server) post(post Post) (Message, []object, error) {
+func (s *Server) post(post Post) (Message, error) {
 	m := &Message{Channel: cmp.Or(post.Channel, DM(post.User)), Thread: post.Thread, User: post.User, Text: post.markup()}
 	m.Shown = unescape(strings.ReplaceAll(m.Text, "<@"+BotUser+">", "@agent"))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, known := s.user(m.User, true); !known {
-		return Message{}, nil, fmt.Errorf("%q is not a Slack user id", m.User)
+		return Message{}, fmt.Errorf("%q is not a Slack user id", m.User)
 	}
-	if _, known := s.channel(m.Channel, true); !known || isDM(m.Channel) && m.Channel != DM(m.User) {
-		return Message{}, nil, fmt.Errorf("%s can't post in %q", m.User, m.Channel)
+	if !s.hasChannel(m.Channel, true) || isDM(m.Channel) && m.Channel != DM(m.User) {
+		return Message{}, fmt.Errorf("%s can't post in %q", m.User, m.Channel)
 	}
 	if parent := s.find(m.Channel, m.Thread); parent != nil {
 		m.Thread = cmp.Or(parent.Thread, parent.TS)
 	} else if m.Thread != "" {
-		return Message{}, nil, fmt.Errorf("%s has no message %q", m.Channel, m.Thread)
+		return Message{}, fmt.Errorf("%s has no message %q", m.Channel, m.Thread)
 	}
 	for _, file := range post.Files {
 		file.ID = s.newID("F")
@@ -74,10 +73,10 @@ func (s *Server) post(post Post) (Message, []object, error) {
 		m.Files = append(m.Files, file)
 	}
 	s.add(m)
-	return *m, s.eventsFor(m), nil
+	return *m, nil
 }
 
-// Redeliver sends a person's message to the app again, as Slack does when an acknowledgement is lost.
+// Redeliver sends a person's message to the app, as Slack does at first, and again when an acknowledgement is lost.
 func (s *Server) Redeliver(ctx context.Context, ts string) (err error) {
 	s.mu.Lock()
 	m := s.byTS[ts]
@@ -146,10 +145,7 @@ func (s *Server) Submit(ctx context.Context, user string, values ...string) (obj
 		return "", fmt.Errorf("%s has no modal open", user)
 	}
 	modal.Inputs = slices.Clone(modal.Inputs)
-	var reply struct {
-		Errors map[string]string `json:"errors"`
-	}
-	reply.Errors = map[string]string{}
+	reply := slack.ViewSubmissionResponse{Errors: map[string]string{}}
 	state := object{}
 	for i := range modal.Inputs {
 		input := &modal.Inputs[i]
@@ -202,16 +198,14 @@ func (s *Server) Slash(ctx context.Context, user, channel, text string) (string,
 	s.mu.Lock()
 	person, _ := s.user(user, true)
 	s.mu.Unlock()
-	body, err := s.deliverCommand(ctx, map[string]string{
+	body, err := s.deliver(ctx, kindCommand, object{
 		"command": "/agent", "text": escape(text), "user_id": user, "team_id": cmp.Or(person.Team, Team),
 		"channel_id": channel, "trigger_id": s.newID("trigger."),
-	})
+	}, 0)
 	if err != nil || len(body) == 0 {
 		return "", err
 	}
-	var reply struct {
-		Text string `json:"text"`
-	}
+	var reply slack.WebhookMessage
 	if err := json.Unmarshal(body, &reply); err != nil {
 		return "", fmt.Errorf("read the answer to the command: %w", err)
 	}

@@ -153,14 +153,22 @@ func (s *Server) AddChannels(channels ...Channel) {
 	}
 }
 
+// Watch calls see with each new or rewritten message, anyone's, until stop is called. The call is made before the
+// sender is answered, with no lock held. Calls for different senders may be concurrent.
+func (s *Server) Watch(see func(Message)) (stop func()) {
+	return s.watchers.Add(func(m *Message) {
+		if m != nil {
+			see(*m)
+		}
+	})
+}
+
+// OnChange is like Watch, for any change to the snapshot's messages, modals or indicators.
+func (s *Server) OnChange(changed func()) (stop func()) {
+	return s.watchers.Add(func(*Message) { changed() })
+}
+
 // DM returns the id of the channel between a user and the app.
 func DM(user string) string { return "D" + user }
 
 func (s *Server) newID(prefix string) string { return fmt.Sprintf("%s%09d", prefix, s.serial.Add(1)) }
-
-// spawn runs work that Close waits for, unless the server is closing. The caller holds the mutex.
-func (s *Server) spawn(work func()) {
-	if s.running.Err() == nil {
-		s.background.Go(work)
-	}
-}

@@ -112,7 +112,7 @@ func (s *Server) sendEnvelope(ctx context.Context, kind string, payload json.Raw
 	acknowledged := make(chan json.RawMessage, 1)
 	c.waiting.Store(id, acknowledged)
 	defer c.waiting.Delete(id)
-	err := c.write(object{"type": kind, "envelope_id": id, "payload": payload, "retry_attempt": retry, "accepts_response_payload": kind != "events_api"})
+	err := c.write(object{"type": kind, "envelope_id": id, "payload": payload, "retry_attempt": retry, "accepts_response_payload": kind != kindEvent})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/slack-go/slack"
 )
 
 func (s *Server) addReaction(args url.Values) result {
@@ -49,7 +51,8 @@ func (s *Server) indicateThread(kind string, args url.Values, text string) resul
 }
 
 func (s *Server) indicate(key indicatorKey, text string) result {
-	if s.indicators[key] = text; text == "" {
+	s.indicators[key] = text
+	if text == "" {
 		delete(s.indicators, key)
 	}
 	return result{changed: true}
@@ -65,24 +68,21 @@ func (s *Server) openView(args url.Values) result {
 		return refuse("expired_trigger_id")
 	}
 	var view struct {
-		Type       string          `json:"type"`
-		CallbackID string          `json:"callback_id"`
-		Metadata   string          `json:"private_metadata"`
-		Title      *textObject     `json:"title"`
-		Submit     *textObject     `json:"submit"`
-		Blocks     json.RawMessage `json:"blocks"`
+		slack.ModalViewRequest
+		Blocks json.RawMessage `json:"blocks"`
 	}
 	var read content
 	read.require(json.Unmarshal([]byte(args.Get("view")), &view) == nil)
-	read.require(view.Type == "modal" && fits(view.Metadata, 3000))
+	read.require(view.Type == "modal" && fits(view.PrivateMetadata, 3000))
 	modal := Modal{
 		ID: s.newID("V"), User: cause.user, Title: read.plain(view.Title, 24), Submit: read.plain(view.Submit, 24),
-		callbackID: view.CallbackID, metadata: view.Metadata,
+		callbackID: view.CallbackID, metadata: view.PrivateMetadata,
 	}
 	if read.readBlocks(string(view.Blocks), maxModalBlocks) != "" {
 		return refuse("invalid_arguments")
 	}
-	modal.Shown, modal.Inputs = strings.Join(read.shown, "\n"), read.inputs
+	modal.Shown = strings.Join(read.shown, "\n")
+	modal.Inputs = read.inputs
 	s.modals[cause.user] = modal
 	return result{changed: true, fields: object{"view": object{"id": modal.ID}}}
 }

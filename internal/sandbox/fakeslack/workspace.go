@@ -157,26 +157,25 @@ func (w *workspace) find(channel, ts string) *Message {
 
 // user makes up one that is missing, if create is set.
 func (w *workspace) user(id string, create bool) (User, bool) {
-	user, known := w.users[id]
-	if !known && create && isUser(id) {
-		user, known = User{ID: id, Name: strings.ToLower(id)}, true
-		w.users[id] = user
+	if _, known := w.users[id]; !known && create && isUser(id) {
+		w.users[id] = User{ID: id, Name: strings.ToLower(id)}
 	}
+	user, known := w.users[id]
 	return user, known
 }
 
-// channel makes up one that is missing, if create is set. Every user has a DM.
-func (w *workspace) channel(id string, create bool) (Channel, bool) {
+// hasChannel makes up one that is missing, if create is set. Every user has a DM.
+func (w *workspace) hasChannel(id string, create bool) bool {
 	if isDM(id) {
 		_, known := w.user(id[1:], create)
-		return Channel{ID: id}, known
+		return known
 	}
-	channel, known := w.channels[id]
+	_, known := w.channels[id]
 	if !known && create && (strings.HasPrefix(id, "C") || strings.HasPrefix(id, "G")) {
-		channel, known = Channel{ID: id, Name: strings.ToLower(id)}, true
-		w.channels[id] = channel
+		w.channels[id] = Channel{ID: id, Name: strings.ToLower(id)}
+		return true
 	}
-	return channel, known
+	return known
 }
 
 func isUser(id string) bool { return strings.HasPrefix(id, "U") || strings.HasPrefix(id, "W") }

@@ -2,7 +2,6 @@ package faketwilio
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -10,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf16"
+
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 const apiVersion = "2010-04-01"
@@ -37,27 +38,38 @@ func (r *refusal) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	if r.retryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(r.retryAfter.Seconds())))
 	}
-	answer(w, r.Status, r)
+	local.Answer(w, r.Status, r)
 }
 
-func answer(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the caller may have died
+// lookup answers a GET, under the server's mutex.
+type lookup func(*http.Request) (object, *refusal)
+
+func (s *Server) serveLookup(find lookup) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		found, problem := find(r)
+		s.mu.Unlock()
+		if problem != nil {
+			problem.ServeHTTP(w, r)
+			return
+		}
+		local.Answer(w, http.StatusOK, found)
+	}
 }
 
 func (s *Server) accountPath() string { return "/" + apiVersion + "/Accounts/" + s.account }
 
 func (s *Server) routes() http.Handler {
-	mux, account := http.NewServeMux(), s.accountPath()
+	account := s.accountPath()
+	mux := http.NewServeMux()
 	mux.Handle("/", notFound)
 	mux.HandleFunc("POST "+account+"/Messages.json", s.create)
-	mux.HandleFunc("GET "+account+"/Messages.json", s.list)
-	mux.HandleFunc("GET "+account+"/Messages/{message}/Media.json", s.listMedia)
+	mux.HandleFunc("GET "+account+"/Messages.json", s.serveLookup(s.list))
+	mux.HandleFunc("GET "+account+"/Messages/{message}/Media.json", s.serveLookup(s.listMedia))
 	mux.HandleFunc("GET "+account+"/Messages/{message}/Media/{media}", s.redirectMedia)
-	mux.HandleFunc("GET "+account+".json", s.describeAccount)
-	mux.HandleFunc("GET "+account+"/IncomingPhoneNumbers.json", s.listNumbers)
-	mux.HandleFunc("GET /v1/Services/{service}", s.describeService)
+	mux.HandleFunc("GET "+account+".json", s.serveLookup(s.describeAccount))
+	mux.HandleFunc("GET "+account+"/IncomingPhoneNumbers.json", s.serveLookup(s.listNumbers))
+	mux.HandleFunc("GET /v1/Services/{service}", s.serveLookup(s.describeService))
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
@@ -79,93 +91,92 @@ func (s *Server) create(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	form := r.PostForm
-	e := &entry{service: form.Get("MessagingServiceSid"), Message: Message{
+	m := &Message{
 		SID: newSID("SM"), Phone: bare(form.Get("To")), From: form.Get("From"), To: form.Get("To"),
-		Body: form.Get("Body"), Status: "delivered",
-	}}
-	if e.From == "" && e.service != "" {
-		e.From = strings.TrimSuffix(e.To, e.Phone) + bare(s.number)
+		Body: form.Get("Body"), Status: "delivered", service: form.Get("MessagingServiceSid"),
 	}
-	if problem := s.validate(e); problem != nil {
-		problem.ServeHTTP(w, r)
-		return
+	if m.From == "" && m.service != "" {
+		m.From = strings.TrimSuffix(m.To, m.Phone) + bare(s.number)
 	}
-	loseAnswer, problem := s.admit(e)
+	loseAnswer, problem := s.admit(m)
 	if problem != nil {
 		problem.ServeHTTP(w, r)
 		return
 	}
-	s.add(e)
-	s.report(e, form.Get("StatusCallback"))
+	s.add(m)
+	s.report(m, form.Get("StatusCallback"))
 	if loseAnswer {
 		panic(http.ErrAbortHandler) // how a handler hangs up
 	}
-	created := s.resource(e)
-	created["status"], created["date_sent"], created["error_code"] = "queued", nil, nil
-	answer(w, http.StatusCreated, created)
+	created := s.resource(m)
+	created["status"] = "queued"
+	created["date_sent"] = nil
+	created["error_code"] = nil
+	local.Answer(w, http.StatusCreated, created)
 }
 
-func (s *Server) validate(e *entry) *refusal {
+func (s *Server) validate(m *Message) *refusal {
 	switch {
-	case !phoneNumber.MatchString(e.To):
+	case !phoneNumber.MatchString(m.To):
 		return invalid(21211, "To is not a valid phone number")
-	case e.service != "" && e.service != s.service:
+	case m.service != "" && m.service != s.service:
 		return invalid(21701, "There is no such Messaging Service")
-	case e.From == "":
+	case m.From == "":
 		return invalid(21603, "From or MessagingServiceSid is required")
-	case bare(e.From) != bare(s.number):
+	case bare(m.From) != bare(s.number):
 		return invalid(21606, "From is not a number of this account")
-	case strings.HasPrefix(e.From, "whatsapp:") != strings.HasPrefix(e.To, "whatsapp:"):
+	case strings.HasPrefix(m.From, "whatsapp:") != strings.HasPrefix(m.To, "whatsapp:"):
 		return invalid(21910, "From and To are on different channels")
-	case strings.TrimSpace(e.Body) == "":
+	case strings.TrimSpace(m.Body) == "":
 		return invalid(21602, "Body is required")
-	case len(utf16.Encode([]rune(e.Body))) > 1600:
+	case len(utf16.Encode([]rune(m.Body))) > 1600:
 		return invalid(21617, "Body is longer than 1600 characters")
 	}
 	return nil
 }
 
-// admit applies opt-outs and injected faults to a valid message.
-func (s *Server) admit(e *entry) (loseAnswer bool, problem *refusal) {
+// admit validates a message, and then applies injected faults and opt-outs.
+func (s *Server) admit(m *Message) (loseAnswer bool, problem *refusal) {
+	if problem := s.validate(m); problem != nil {
+		return false, problem
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch f := &s.faults; {
-	case take(&f.rateLimits):
+	case local.Spend(&f.rateLimits):
 		return false, &refusal{Status: http.StatusTooManyRequests, Code: 20429, Message: "Too many requests", retryAfter: f.retryAfter}
-	case take(&f.rejections):
+	case local.Spend(&f.rejections):
 		return false, invalid(f.rejectionCode, "The message was rejected")
-	case s.optedOut[e.To]:
+	case s.optedOut[m.To]:
 		return false, invalid(21610, "The recipient has unsubscribed")
 	}
-	if e.ErrorCode = s.faults.undeliverable[e.Phone]; e.ErrorCode != 0 {
-		e.Status = "undelivered"
+	m.ErrorCode = s.faults.undeliverable[m.Phone]
+	if m.ErrorCode != 0 {
+		m.Status = "undelivered"
 	}
-	return take(&s.faults.lostAnswers), nil
+	return local.Spend(&s.faults.lostAnswers), nil
 }
 
 // list pages from the newest message back. A page's token is a position in the log, so new messages don't shift it.
-func (s *Server) list(w http.ResponseWriter, r *http.Request) {
+func (s *Server) list(r *http.Request) (object, *refusal) {
 	query := r.URL.Query()
 	size, err := strconv.Atoi(cmp.Or(query.Get("PageSize"), "50"))
 	if err != nil || size < 1 || size > 1000 {
-		invalid(20007, "PageSize must be from 1 to 1000").ServeHTTP(w, r)
-		return
+		return nil, invalid(20007, "PageSize must be from 1 to 1000")
 	}
-	s.mu.Lock()
-	entries := s.lists[filter{query.Get("From"), query.Get("To")}]
-	s.mu.Unlock()
+	listed := s.lists[filter{query.Get("From"), query.Get("To")}]
 	if token := query.Get("PageToken"); token != "" {
 		end, err := strconv.Atoi(strings.TrimPrefix(token, "PA"))
-		if err != nil || end < 0 || end > len(entries) {
-			invalid(20001, "PageToken is not valid").ServeHTTP(w, r)
-			return
+		if err != nil || end < 0 || end > len(listed) {
+			return nil, invalid(20001, "PageToken is not valid")
 		}
-		entries = entries[:end]
+		listed = listed[:end]
 	}
 
-	start, messages := max(len(entries)-size, 0), []object{}
-	for i := len(entries) - 1; i >= start; i-- {
-		messages = append(messages, s.resource(entries[i]))
+	start := max(len(listed)-size, 0)
+	messages := []object{}
+	for i := len(listed) - 1; i >= start; i-- {
+		messages = append(messages, s.resource(&listed[i]))
 	}
 	number, _ := strconv.Atoi(query.Get("Page")) // absent on the first
 	page := object{"messages": messages, "page": number, "page_size": size, "next_page_uri": nil}
@@ -174,24 +185,24 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 		query.Set("PageToken", "PA"+strconv.Itoa(start))
 		page["next_page_uri"] = (&url.URL{Path: r.URL.Path, RawQuery: query.Encode()}).String()
 	}
-	answer(w, http.StatusOK, page)
+	return page, nil
 }
 
-func (s *Server) resource(e *entry) object {
-	at := e.At.UTC().Format(time.RFC1123Z)
+func (s *Server) resource(m *Message) object {
+	at := m.At.UTC().Format(time.RFC1123Z)
 	resource := object{
-		"sid": e.SID, "account_sid": s.account, "messaging_service_sid": nil, "from": e.From, "to": e.To, "body": e.Body,
-		"status": e.Status, "direction": "outbound-api", "error_code": nil, "num_media": strconv.Itoa(len(e.Media)),
+		"sid": m.SID, "account_sid": s.account, "messaging_service_sid": nil, "from": m.From, "to": m.To, "body": m.Body,
+		"status": m.Status, "direction": "outbound-api", "error_code": nil, "num_media": strconv.Itoa(len(m.Media)),
 		"date_created": at, "date_sent": at, "date_updated": at,
 	}
-	if e.Inbound {
+	if m.Inbound {
 		resource["direction"] = "inbound"
 	}
-	if e.service != "" {
-		resource["messaging_service_sid"] = e.service
+	if m.service != "" {
+		resource["messaging_service_sid"] = m.service
 	}
-	if e.ErrorCode != 0 {
-		resource["error_code"] = e.ErrorCode
+	if m.ErrorCode != 0 {
+		resource["error_code"] = m.ErrorCode
 	}
 	return resource
 }

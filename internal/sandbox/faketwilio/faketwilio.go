@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gateway/gateway/config"
@@ -38,22 +39,22 @@ type Server struct {
 	ctx       context.Context
 	cancel    context.CancelFunc
 	work      sync.WaitGroup
+	turn      atomic.Uint32 // for round robin
 
 	// adding is held from logging a message until its watchers return, so that they see the log's order.
 	adding   sync.Mutex
 	watchers local.Watchers[Message]
 
 	mu       sync.Mutex
-	log      []*entry
-	bySID    map[string]*entry
-	lists    map[filter][]*entry
+	log      []Message
+	bySID    map[string]*Message
+	lists    map[filter][]Message
 	files    map[string]Media
 	optedOut map[string]bool
 	faults   faults
 
 	publicURL, webhook string
 	targets            []string
-	turn               int
 }
 
 // Start serves a new account on 127.0.0.1.
@@ -62,7 +63,7 @@ func Start(options Options) (*Server, error) {
 		account: newSID("AC"), token: newSID(""), number: cmp.Or(options.Number, DefaultNumber),
 		client:    &http.Client{Timeout: 15 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
 		callbacks: make(chan struct{}, 16),
-		bySID:     map[string]*entry{}, lists: map[filter][]*entry{}, files: map[string]Media{},
+		bySID:     map[string]*Message{}, lists: map[filter][]Message{}, files: map[string]Media{},
 		optedOut: map[string]bool{}, faults: faults{undeliverable: map[string]int{}},
 	}
 	if options.Service {

@@ -71,7 +71,8 @@ func TestWatchersSeeTheLog(t *testing.T) {
 	var logged []string
 	var automatic []bool
 	for _, m := range s.Messages()[:5] {
-		logged, automatic = append(logged, m.SID), append(automatic, m.Automatic)
+		logged = append(logged, m.SID)
+		automatic = append(automatic, m.Automatic)
 	}
 	if !slices.Equal(seen, logged) || !slices.Equal(automatic, []bool{false, false, true, false, true}) {
 		t.Errorf("saw %v of %+v", seen, s.Messages())

@@ -20,7 +20,10 @@ func (s *Server) inject(change func(*faults)) {
 
 // RateLimit refuses the next n sends with 429. retryAfter goes into Retry-After, in whole seconds, unless it is zero.
 func (s *Server) RateLimit(n int, retryAfter time.Duration) {
-	s.inject(func(f *faults) { f.rateLimits, f.retryAfter = n, retryAfter })
+	s.inject(func(f *faults) {
+		f.rateLimits = n
+		f.retryAfter = retryAfter
+	})
 }
 
 // LoseAnswers takes the next n messages, and hangs up on each without answering.
@@ -28,7 +31,10 @@ func (s *Server) LoseAnswers(n int) { s.inject(func(f *faults) { f.lostAnswers =
 
 // Reject refuses the next n sends with 400 and one of Twilio's error codes.
 func (s *Server) Reject(n, code int) {
-	s.inject(func(f *faults) { f.rejections, f.rejectionCode = n, code })
+	s.inject(func(f *faults) {
+		f.rejections = n
+		f.rejectionCode = code
+	})
 }
 
 // SetDown makes the whole API answer 503, or work again. Webhooks still go out.
@@ -41,12 +47,3 @@ func (s *Server) SetUndeliverable(phone string, code int) {
 
 // SetCallbacks turns status callbacks off, or on again.
 func (s *Server) SetCallbacks(on bool) { s.inject(func(f *faults) { f.noCallbacks = !on }) }
-
-// take uses up one of a fault's occurrences.
-func take(remaining *int) bool {
-	if *remaining <= 0 {
-		return false
-	}
-	*remaining--
-	return true
-}

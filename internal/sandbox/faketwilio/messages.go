@@ -1,11 +1,12 @@
 package faketwilio
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
 
-// Message is one text between the agent and a phone.
+// Message is one text between the agent and a phone. It doesn't change once it is in the log.
 type Message struct {
 	SID string `json:"sid"`
 	// Phone is the person's bare number, whichever way the message went.
@@ -22,6 +23,10 @@ type Message struct {
 	ErrorCode int       `json:"error_code,omitempty"`
 	Media     []Media   `json:"media,omitempty"`
 	At        time.Time `json:"at"`
+
+	service string
+	// optOutType is what Advanced Opt-Out made of the message.
+	optOutType string
 }
 
 // Media is a file in a message.
@@ -34,61 +39,46 @@ type Media struct {
 	sid string
 }
 
-// entry is a message in the log. It doesn't change once it is there.
-type entry struct {
-	Message
-	service string
-	// optOutType is what Advanced Opt-Out made of the message.
-	optOutType string
-}
-
 // filter is a listing's From and To. Either may be empty.
 type filter struct{ from, to string }
 
 func bare(address string) string { return strings.TrimPrefix(address, "whatsapp:") }
 
 // add logs a message under every filter that finds it, and tells the watchers.
-func (s *Server) add(e *entry) {
+func (s *Server) add(m *Message) {
 	s.adding.Lock()
 	defer s.adding.Unlock()
 
 	s.mu.Lock()
-	if e.At.IsZero() {
-		e.At = time.Now()
+	if m.At.IsZero() {
+		m.At = time.Now()
 	}
-	s.log = append(s.log, e)
-	if !e.Automatic {
-		s.bySID[e.SID] = e
-		for _, f := range []filter{{}, {from: e.From}, {to: e.To}, {e.From, e.To}} {
-			s.lists[f] = append(s.lists[f], e)
+	s.log = append(s.log, *m)
+	if !m.Automatic {
+		s.bySID[m.SID] = m
+		for _, f := range []filter{{}, {from: m.From}, {to: m.To}, {m.From, m.To}} {
+			s.lists[f] = append(s.lists[f], *m)
 		}
 	}
-	for _, file := range e.Media {
+	for _, file := range m.Media {
 		s.files[file.sid] = file
 	}
 	s.mu.Unlock()
-	s.watchers.Tell(e.Message)
+	s.watchers.Tell(*m)
 }
 
 // Messages returns every message so far, oldest first.
 func (s *Server) Messages() []Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	messages := make([]Message, len(s.log))
-	for i, e := range s.log {
-		messages[i] = e.Message
-	}
-	return messages
+	return slices.Clone(s.log)
 }
 
 // SentTo returns what the agent has sent to a phone, oldest first, whether or not it was deliverable.
-func (s *Server) SentTo(phone string) (messages []Message) {
+func (s *Server) SentTo(phone string) []Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, e := range s.lists[filter{to: s.address(phone)}] {
-		messages = append(messages, e.Message)
-	}
-	return messages
+	return slices.Clone(s.lists[filter{to: s.address(phone)}])
 }
 
 // Watch calls see once for each new message, in order, until stop is called. see may read from the server, but must

@@ -19,28 +19,28 @@ func (s *Server) Text(ctx context.Context, phone, body string, media ...Media) (
 // Record logs a person's message without calling the webhook, as if that were lost. A zero time means now; others
 // must not go back past an earlier message's.
 func (s *Server) Record(at time.Time, phone, body string, media ...Media) Message {
-	e := &entry{service: s.service, Message: Message{
+	m := &Message{
 		SID: newSID("SM"), Phone: bare(phone), Inbound: true, From: s.address(phone), To: s.number,
-		Body: body, Status: "received", At: at,
-	}}
-	if strings.HasPrefix(e.From, "whatsapp:") {
-		e.To = "whatsapp:" + bare(s.number)
+		Body: body, Status: "received", At: at, service: s.service,
+	}
+	if strings.HasPrefix(m.From, "whatsapp:") {
+		m.To = "whatsapp:" + bare(s.number)
 	}
 	for _, file := range media {
 		file.sid = newSID("ME")
 		file.URL = s.cdn.URL + "/" + file.sid
-		e.SID = "MM" + e.SID[2:]
-		e.Media = append(e.Media, file)
+		m.SID = "MM" + m.SID[2:]
+		m.Media = append(m.Media, file)
 	}
 	var answer string
-	e.optOutType, answer = s.keyword(e.From, body)
-	s.add(e)
+	m.optOutType, answer = s.keyword(m.From, body)
+	s.add(m)
 	if answer != "" {
-		s.add(&entry{Message: Message{
-			SID: newSID("SM"), Phone: e.Phone, Automatic: true, From: e.To, To: e.From, Body: answer, Status: "delivered", At: at,
-		}})
+		s.add(&Message{
+			SID: newSID("SM"), Phone: m.Phone, Automatic: true, From: m.To, To: m.From, Body: answer, Status: "delivered", At: at,
+		})
 	}
-	return e.Message
+	return *m
 }
 
 // address puts a phone on WhatsApp if the agent's number is there.
@@ -73,33 +73,33 @@ func (s *Server) keyword(from, body string) (kind, answer string) {
 // Deliver calls the webhook for a person's message, for the first time or again.
 func (s *Server) Deliver(ctx context.Context, sid string) error {
 	s.mu.Lock()
-	e := s.bySID[sid]
+	m := s.bySID[sid]
 	webhook := s.webhook
 	s.mu.Unlock()
-	if e == nil || !e.Inbound {
+	if m == nil || !m.Inbound {
 		return fmt.Errorf("no phone has sent the message %q", sid)
 	}
-	form := s.form(e, "received")
-	form.Set("Body", e.Body)
-	form.Set("NumMedia", strconv.Itoa(len(e.Media)))
-	for i, file := range e.Media {
-		form.Set("MediaUrl"+strconv.Itoa(i), s.api.URL+s.mediaPath(e, file))
+	form := s.form(m, "received")
+	form.Set("Body", m.Body)
+	form.Set("NumMedia", strconv.Itoa(len(m.Media)))
+	for i, file := range m.Media {
+		form.Set("MediaUrl"+strconv.Itoa(i), s.api.URL+s.mediaPath(m, file))
 		form.Set("MediaContentType"+strconv.Itoa(i), file.ContentType)
 	}
-	if e.service != "" && e.optOutType != "" {
-		form.Set("OptOutType", e.optOutType)
+	if m.service != "" && m.optOutType != "" {
+		form.Set("OptOutType", m.optOutType)
 	}
 	return s.Post(ctx, webhook, form)
 }
 
 // form holds the fields that every webhook has.
-func (s *Server) form(e *entry, status string) url.Values {
+func (s *Server) form(m *Message, status string) url.Values {
 	form := url.Values{
-		"AccountSid": {s.account}, "ApiVersion": {apiVersion}, "MessageSid": {e.SID}, "SmsSid": {e.SID},
-		"From": {e.From}, "To": {e.To}, "SmsStatus": {status},
+		"AccountSid": {s.account}, "ApiVersion": {apiVersion}, "MessageSid": {m.SID}, "SmsSid": {m.SID},
+		"From": {m.From}, "To": {m.To}, "SmsStatus": {status},
 	}
-	if e.service != "" {
-		form.Set("MessagingServiceSid", e.service)
+	if m.service != "" {
+		form.Set("MessagingServiceSid", m.service)
 	}
 	return form
 }

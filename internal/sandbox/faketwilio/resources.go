@@ -5,52 +5,42 @@ import (
 	"strings"
 )
 
-func (s *Server) describeAccount(w http.ResponseWriter, _ *http.Request) {
-	answer(w, http.StatusOK, object{"sid": s.account, "auth_token": s.token, "status": "active", "type": "Full"})
+func (s *Server) describeAccount(*http.Request) (object, *refusal) {
+	return object{"sid": s.account, "auth_token": s.token, "status": "active", "type": "Full"}, nil
 }
 
-func (s *Server) inboundWebhook() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.webhook
-}
-
-func (s *Server) listNumbers(w http.ResponseWriter, r *http.Request) {
+func (s *Server) listNumbers(r *http.Request) (object, *refusal) {
 	numbers := []object{}
 	if strings.Contains(s.number, r.URL.Query().Get("PhoneNumber")) {
-		numbers = append(numbers, object{"phone_number": bare(s.number), "sms_url": s.inboundWebhook(), "sms_method": http.MethodPost})
+		numbers = append(numbers, object{"phone_number": bare(s.number), "sms_url": s.webhook, "sms_method": http.MethodPost})
 	}
-	answer(w, http.StatusOK, object{"incoming_phone_numbers": numbers, "next_page_uri": nil})
+	return object{"incoming_phone_numbers": numbers, "next_page_uri": nil}, nil
 }
 
-func (s *Server) describeService(w http.ResponseWriter, r *http.Request) {
+func (s *Server) describeService(r *http.Request) (object, *refusal) {
 	if r.PathValue("service") != s.service {
-		notFound.ServeHTTP(w, r)
-		return
+		return nil, notFound
 	}
-	answer(w, http.StatusOK, object{
-		"sid": s.service, "inbound_request_url": s.inboundWebhook(), "inbound_method": http.MethodPost,
+	return object{
+		"sid": s.service, "inbound_request_url": s.webhook, "inbound_method": http.MethodPost,
 		"use_inbound_webhook_on_number": false,
-	})
+	}, nil
 }
 
-func (s *Server) mediaPath(e *entry, file Media) string {
-	return s.accountPath() + "/Messages/" + e.SID + "/Media/" + file.sid
+func (s *Server) mediaPath(m *Message, file Media) string {
+	return s.accountPath() + "/Messages/" + m.SID + "/Media/" + file.sid
 }
 
-func (s *Server) listMedia(w http.ResponseWriter, r *http.Request) {
-	s.mu.Lock()
-	e := s.bySID[r.PathValue("message")]
-	s.mu.Unlock()
-	if e == nil {
-		notFound.ServeHTTP(w, r)
-		return
+func (s *Server) listMedia(r *http.Request) (object, *refusal) {
+	m := s.bySID[r.PathValue("message")]
+	if m == nil {
+		return nil, notFound
 	}
 	list := []object{}
-	for _, file := range e.Media {
-		list = append(list, object{"sid": file.sid, "content_type": file.ContentType, "uri": s.mediaPath(e, file) + ".json"})
+	for _, file := range m.Media {
+		list = append(list, object{"sid": file.sid, "content_type": file.ContentType, "uri": s.mediaPath(m, file) + ".json"})
 	}
-	answer(w, http.StatusOK, object{"media_list": list, "next_page_uri": nil})
+	return object{"media_list": list, "next_page_uri": nil}, nil
 }
 
 func (s *Server) redirectMedia(w http.ResponseWriter, r *http.Request) {

@@ -1,12 +1,12 @@
 package faketwilio
 
 import (
+	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/sha1"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"maps"
 	mathrand "math/rand/v2"
 	"net/http"
@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
 // Sign returns the X-Twilio-Signature of a form posted to a URL.
@@ -33,54 +35,43 @@ func Sign(token, address string, form url.Values) string {
 func (s *Server) Post(ctx context.Context, address string, form url.Values) (err error) {
 	address, _, _ = strings.Cut(address, "#")
 	s.mu.Lock()
-	s.turn++
-	publicURL, targets, turn := s.publicURL, s.targets, s.turn
+	publicURL := s.publicURL
+	targets := s.targets
 	s.mu.Unlock()
-
 	path, ours := strings.CutPrefix(address, publicURL+"/")
 	if !ours || publicURL == "" {
 		return fmt.Errorf("the webhook %q is not on the gateway", address)
 	}
+	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "X-Twilio-Signature": {Sign(s.token, address, form)}}
+	turn := int(s.turn.Add(1))
+	var reply local.Reply
 	for i := range targets {
 		target := strings.TrimRight(targets[(turn+i)%len(targets)], "/")
-		var answered bool
-		if answered, err = s.call(ctx, target+"/"+path, form, Sign(s.token, address, form)); answered {
+		reply, err = local.Call(ctx, s.client, http.MethodPost, target+"/"+path, header, form.Encode())
+		if reply.Response != nil {
 			break
 		}
 	}
-	return err
-}
-
-func (s *Server) call(ctx context.Context, target string, form url.Values, signature string) (answered bool, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target, strings.NewReader(form.Encode()))
 	if err != nil {
-		return false, err
+		return err
 	}
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	request.Header.Set("X-Twilio-Signature", signature)
-	response, err := s.client.Do(request)
-	if err != nil {
-		return false, err
+	switch contentType := reply.Header.Get("Content-Type"); {
+	case reply.StatusCode >= http.StatusMultipleChoices:
+		return fmt.Errorf("the gateway answered %d: %s", reply.StatusCode, bytes.TrimSpace(reply.Content))
+	case len(reply.Content) > 0 && !strings.Contains(contentType, "xml"):
+		return fmt.Errorf("the gateway answered with %s, not TwiML", contentType)
 	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, 4096))
-	switch contentType := response.Header.Get("Content-Type"); {
-	case response.StatusCode >= http.StatusMultipleChoices:
-		return true, fmt.Errorf("the gateway answered %d: %s", response.StatusCode, strings.TrimSpace(string(body)))
-	case len(body) > 0 && !strings.Contains(contentType, "xml"):
-		return true, fmt.Errorf("the gateway answered with %s, not TwiML", contentType)
-	}
-	return true, err
+	return nil
 }
 
 // report sends a message's status callbacks in the background, in no set order.
-func (s *Server) report(e *entry, callback string) {
+func (s *Server) report(m *Message, callback string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if callback == "" || s.faults.noCallbacks || s.ctx.Err() != nil {
 		return
 	}
-	statuses := []string{"sent", e.Status}
+	statuses := []string{"sent", m.Status}
 	if mathrand.N(2) == 0 {
 		slices.Reverse(statuses)
 	}
@@ -88,10 +79,10 @@ func (s *Server) report(e *entry, callback string) {
 		s.callbacks <- struct{}{}
 		defer func() { <-s.callbacks }()
 		for _, status := range statuses {
-			form := s.form(e, status)
+			form := s.form(m, status)
 			form.Set("MessageStatus", status)
 			if status == "undelivered" {
-				form.Set("ErrorCode", strconv.Itoa(e.ErrorCode))
+				form.Set("ErrorCode", strconv.Itoa(m.ErrorCode))
 			}
 			_ = s.Post(s.ctx, callback, form) // Twilio doesn't promise that a callback arrives
 		}

@@ -2,9 +2,14 @@
 package local
 
 import (
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -28,6 +33,44 @@ func Serve(handler http.Handler) (*Server, error) {
 
 // Close hangs up on the requests under way, whose contexts end. It doesn't wait for their handlers.
 func (s *Server) Close() { _ = s.http.Close() }
+
+// Answer writes a JSON response.
+func Answer(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the caller may have gone
+}
+
+// Reply is a response that has been read and closed.
+type Reply struct {
+	*http.Response
+	Content []byte
+}
+
+// Call makes one request of a gateway, and reads up to a megabyte of the response.
+func Call(ctx context.Context, client *http.Client, method, url string, header http.Header, body string) (Reply, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	if err != nil {
+		return Reply{}, err
+	}
+	maps.Copy(request.Header, header)
+	response, err := client.Do(request)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer response.Body.Close()
+	content, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	return Reply{response, content}, err
+}
+
+// Spend uses up one of a fault's remaining times, if it has any.
+func Spend(times *int) bool {
+	if *times <= 0 {
+		return false
+	}
+	*times--
+	return true
+}
 
 // Watchers are functions that are told of each new T. The zero value is ready, and safe for concurrent use.
 type Watchers[T any] struct {

@@ -55,7 +55,8 @@ func (r Request) Items() []Item {
 			items = append(items, Item{Kind: KindResult, Text: m.Text}.of(calls[m.CallID], calls))
 		case "user":
 			for _, item := range readUser(m.Text) {
-				item.ID, item.Tool = item.Fields["id"], item.Fields["tool"]
+				item.ID = item.Fields["id"]
+				item.Tool = item.Fields["tool"]
 				if item.Kind == KindIntent {
 					calls[item.ID] = Call{Name: item.Tool, Arguments: item.Arguments}
 				} else if item.Tool != "" {
@@ -80,9 +81,11 @@ var placeholder = regexp.MustCompile(`^Still waiting;.* id for cancel is (\S+)\.
 
 // of ties a result to its call. A placeholder tells the id under which the real result will come.
 func (i Item) of(call Call, calls map[string]Call) Item {
-	i.Tool, i.Arguments = cmp.Or(i.Tool, call.Name), call.Arguments
+	i.Tool = cmp.Or(i.Tool, call.Name)
+	i.Arguments = call.Arguments
 	if m := placeholder.FindStringSubmatch(i.Text); m != nil {
-		i.Kind, i.ID = KindWaiting, m[1]
+		i.Kind = KindWaiting
+		i.ID = m[1]
 		calls[i.ID] = call
 	} else if strings.HasPrefix(i.Text, "Error: ") {
 		i.Kind = KindError

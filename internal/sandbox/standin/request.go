@@ -108,7 +108,8 @@ type content struct {
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
-	if c.given = string(data) != "null"; data[0] != '[' {
+	c.given = string(data) != "null"
+	if data[0] != '[' {
 		return json.Unmarshal(data, &c.text)
 	}
 	var parts []struct{ Text string }

@@ -7,14 +7,10 @@ import (
 	"strings"
 )
 
-// What a rule can come after, beside the name of a tool.
-const (
-	afterMessage  = "message"
-	afterTrigger  = "trigger"
-	afterReminder = "reminder"
-	afterResult   = "result"
-	afterError    = "error"
-)
+// occasions is what a rule's `after` calls each kind of item. A result also goes by the name of its tool.
+var occasions = map[string]string{
+	KindMessage: "message", KindTrigger: "trigger", KindReminder: "reminder", KindResult: "result", KindError: "error",
+}
 
 // scope is what expressions can use. docs/start.md describes each name.
 type scope struct {
@@ -56,7 +52,7 @@ func read(items []Item, tools []Tool) (s scope, cues []Item) {
 			s.Tools[tool.Name] = Sample(tool.Parameters)
 		}
 	}
-	var inputs, ends []Item
+	var input, ends []Item
 	narrated := false
 	prefetched := map[string]bool{}
 	for _, item := range items {
@@ -65,7 +61,7 @@ func read(items []Item, tools []Tool) (s scope, cues []Item) {
 			prefetch := !narrated && item.Arguments == "{}" && !slices.Contains(intents, item.Tool)
 			prefetched[item.Tool] = prefetch
 			if !prefetch {
-				inputs = nil
+				input = nil
 				ends = nil
 				s.Batch = nil
 				s.Question = ""
@@ -84,21 +80,17 @@ func read(items []Item, tools []Tool) (s scope, cues []Item) {
 			s.From = item.Fields["from"]
 			s.Person = item.Fields["person"]
 			s.Channel = item.Fields["channel"]
-			s.Cause = afterMessage
 			s.Subject, _ = splitSubject(item.Text)
 			s.Messages = append(s.Messages, words(item))
-			inputs = append(inputs, item)
-		case KindTrigger:
-			s.Cause = afterTrigger
-			inputs = append(inputs, item)
-		case KindReminder:
-			s.Cause = afterReminder
-			inputs = append(inputs, item)
+			fallthrough
+		case KindTrigger, KindReminder:
+			s.Cause = occasions[item.Kind]
+			input = []Item{item}
 		}
 		narrated = item.Kind == KindNarration
 	}
-	if len(inputs) > 0 {
-		return s, inputs[len(inputs)-1:]
+	if input != nil {
+		return s, input
 	}
 	slices.Reverse(ends)
 	if i := slices.IndexFunc(ends, func(item Item) bool { return item.Kind == KindError }); i >= 0 {
@@ -125,18 +117,7 @@ func (s *scope) focus(cue Item) {
 }
 
 func answers(after string, cue Item) bool {
-	switch cue.Kind {
-	case KindMessage:
-		return after == afterMessage
-	case KindTrigger:
-		return after == afterTrigger
-	case KindReminder:
-		return after == afterReminder
-	case KindError:
-		return after == afterError
-	default:
-		return after == afterResult || after == cue.Tool
-	}
+	return after == occasions[cue.Kind] || cue.Kind == KindResult && after == cue.Tool
 }
 
 func arguments(item Item) map[string]any {

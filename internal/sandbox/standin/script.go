@@ -150,7 +150,7 @@ func compileRule(given ruleFile) (r rule, err error) {
 	if given.Say != "" && len(given.Call) > 0 {
 		return r, errors.New("it has both say and call; to speak and go on, call contact_human")
 	}
-	r.after = cmp.Or(given.After, afterMessage)
+	r.after = cmp.Or(given.After, occasions[KindMessage])
 	r.match, err = regexp.Compile("(?is)" + given.Match)
 	if err != nil {
 		return r, err
@@ -216,7 +216,7 @@ func (r rule) apply(request Request, known scope, cue Item) (response Response, 
 		}
 	}
 	if len(r.calls) == 0 {
-		text, err := r.say(known)
+		text, err := r.say.fill(known)
 		if text == "" {
 			return Do("done", nil), true, err
 		}
@@ -225,11 +225,11 @@ func (r rule) apply(request Request, known scope, cue Item) (response Response, 
 	// The narration shows in the thread which rule acted, and tells a later request this step from a prefetch.
 	response.Text = r.name + "."
 	for _, call := range r.calls {
-		tool, err := call.tool(known)
+		tool, err := call.tool.fill(known)
 		if err != nil || !request.Offers(show(tool)) {
 			return response, false, err
 		}
-		args, err := call.args(known)
+		args, err := call.args.fill(known)
 		if err != nil {
 			return response, false, err
 		}
@@ -247,7 +247,7 @@ func (s *Script) Tool(name string, args map[string]any) (string, error) {
 	if !ok {
 		return `{"ok":true}`, nil
 	}
-	result, err := answer(scope{Tool: name, Args: args})
+	result, err := answer.fill(scope{Tool: name, Args: args})
 	return show(result), err
 }
 

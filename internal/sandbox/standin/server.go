@@ -4,7 +4,6 @@ package standin
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -16,6 +15,7 @@ import (
 
 	openai "github.com/sashabaranov/go-openai"
 
+	"github.com/gateway/gateway/internal/remote"
 	"github.com/gateway/gateway/internal/sandbox/local"
 )
 
@@ -92,12 +92,11 @@ func (s *Server) Refusals() []error {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set(Header, "true")
-	w.Header().Set("Content-Type", "application/json")
 	switch r.Method + " " + r.URL.Path {
 	case "POST /v1/chat/completions":
 		s.complete(w, r)
 	case "GET /v1/models":
-		_ = json.NewEncoder(w).Encode(openai.ModelsList{Models: []openai.Model{{ID: Name, Object: "model"}}})
+		local.Answer(w, http.StatusOK, openai.ModelsList{Models: []openai.Model{{ID: Name, Object: "model"}}})
 	default:
 		fail(w, Response{Status: http.StatusNotFound, Text: "the stand-in serves only POST /v1/chat/completions"})
 	}
@@ -117,18 +116,14 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	response := respond(request)
-	if response.Delay > 0 {
-		select {
-		case <-time.After(response.Delay):
-		case <-r.Context().Done():
-			return
-		}
+	if response.Delay > 0 && !remote.Pause(r.Context(), response.Delay) {
+		return
 	}
 	if response.Status != 0 {
 		fail(w, response)
 		return
 	}
-	_ = json.NewEncoder(w).Encode(completion(response, n, len(body)))
+	local.Answer(w, http.StatusOK, completion(response, n, len(body)))
 }
 
 func (s *Server) note(request Request, refusal error) (respond Func, n int) {
@@ -179,8 +174,7 @@ func fail(w http.ResponseWriter, r Response) {
 	if r.Status >= http.StatusInternalServerError {
 		kind = "server_error"
 	}
-	w.WriteHeader(r.Status)
-	_ = json.NewEncoder(w).Encode(openai.ErrorResponse{Error: &openai.APIError{
+	local.Answer(w, r.Status, openai.ErrorResponse{Error: &openai.APIError{
 		Message: cmp.Or(r.Text, http.StatusText(r.Status)), Type: kind, Code: r.Code,
 	}})
 }

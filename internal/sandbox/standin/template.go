@@ -15,74 +15,68 @@ import (
 	"github.com/expr-lang/expr/vm"
 )
 
-// template makes a value from a script's YAML, with each {{ expression }} in its strings filled in.
-type template func(scope) (any, error)
-
-func compile(value any) (template, error) {
-	switch value := value.(type) {
-	case string:
-		return compileText(value)
-	case []any:
-		return compileList(value)
-	case map[string]any:
-		var keys []string
-		var values []any
-		for key, item := range value {
-			keys, values = append(keys, key), append(values, item)
-		}
-		list, err := compileList(values)
-		return func(s scope) (any, error) {
-			filled, err := list(s)
-			all := map[string]any{}
-			for i, item := range filled.([]any) {
-				all[keys[i]] = item
-			}
-			return all, err
-		}, err
-	default:
-		return func(scope) (any, error) { return value, nil }, nil
-	}
-}
-
-func compileList(values []any) (_ template, err error) {
-	parts := make([]template, len(values))
-	for i, value := range values {
-		if parts[i], err = compile(value); err != nil {
-			return nil, err
-		}
-	}
-	return func(s scope) (_ any, err error) {
-		all := make([]any, len(parts))
-		for i := 0; i < len(parts) && err == nil; i++ {
-			all[i], err = parts[i](s)
-		}
-		return all, err
-	}, nil
+// template is a value from a script's YAML, in whose strings each {{ expression }} is a hole to fill.
+type template struct {
+	value    any
+	programs map[string]*vm.Program // by the hole's text
 }
 
 var hole = regexp.MustCompile(`(?s)\{\{(.+?)\}\}`)
 
-// compileText keeps the type of a text that is one expression and nothing else.
-func compileText(text string) (template, error) {
-	text = strings.TrimSpace(text)
-	programs := map[string]*vm.Program{}
-	for _, m := range hole.FindAllStringSubmatch(text, -1) {
-		var err error
-		if programs[m[0]], err = compileExpression(m[1]); err != nil {
-			return nil, err
+func compile(value any) (template, error) {
+	t := template{value, map[string]*vm.Program{}}
+	_, err := mapStrings(value, func(text string) (_ any, err error) {
+		for _, m := range hole.FindAllStringSubmatch(text, -1) {
+			t.programs[m[0]], err = compileExpression(m[1])
+			if err != nil {
+				break
+			}
 		}
-	}
-	return func(s scope) (_ any, err error) {
-		if whole, ok := programs[text]; ok {
+		return text, err
+	})
+	return t, err
+}
+
+// fill keeps the type of a text that is one expression and nothing else.
+func (t template) fill(s scope) (any, error) {
+	return mapStrings(t.value, func(text string) (_ any, err error) {
+		if whole, ok := t.programs[text]; ok {
 			return evaluate(whole, s)
 		}
 		filled := hole.ReplaceAllStringFunc(text, func(source string) string {
-			value, failure := evaluate(programs[source], s)
+			value, failure := evaluate(t.programs[source], s)
 			err = errors.Join(err, failure)
 			return show(value)
 		})
 		return filled, err
-	}, nil
+	})
+}
+
+// mapStrings copies a value, with each string in it trimmed and then replaced.
+func mapStrings(value any, replace func(string) (any, error)) (_ any, err error) {
+	switch value := value.(type) {
+	case string:
+		return replace(strings.TrimSpace(value))
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i], err = mapStrings(item, replace)
+			if err != nil {
+				break
+			}
+		}
+		return list, err
+	case map[string]any:
+		all := map[string]any{}
+		for key, item := range value {
+			all[key], err = mapStrings(item, replace)
+			if err != nil {
+				break
+			}
+		}
+		return all, err
+	}
+	return value, nil
 }
 
 func compileExpression(source string, options ...expr.Option) (*vm.Program, error) {
