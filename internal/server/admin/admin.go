@@ -4,7 +4,6 @@
 package admin
 
 import (
-	"context"
 	_ "embed"
 	"maps"
 	"net/http"
@@ -23,23 +22,16 @@ import (
 //go:embed openapi.yaml
 var openAPI []byte
 
-// Threads is the part of the store that the API reads.
-type Threads interface {
-	Load(ctx context.Context, id thread.ID) ([]thread.Event, error)
-	Events(ctx context.Context, id thread.ID, after int64, limit int) ([]thread.Event, error)
-	List(ctx context.Context, query store.Query) (store.Page, error)
-}
-
 type api struct {
 	*snapshot.Snapshot
-	Store  Threads
-	Agents *agent.Service
+	store  *store.Store
+	agents *agent.Service
 	intake *intake.Intake
 }
 
 // Handler serves the API and the metrics, to those who hold the admin token or a session made from it.
-func Handler(snap *snapshot.Snapshot, threads Threads, agents *agent.Service, in *intake.Intake, metrics http.Handler) http.Handler {
-	a := api{Snapshot: snap, Store: threads, Agents: agents, intake: in}
+func Handler(snap *snapshot.Snapshot, threads *store.Store, agents *agent.Service, in *intake.Intake, metrics http.Handler) http.Handler {
+	a := api{Snapshot: snap, store: threads, agents: agents, intake: in}
 	guard := newGuard(string(snap.Config.Admin.Token))
 	mux := http.NewServeMux()
 	for pattern, handle := range a.routes(guard, metrics) {
@@ -70,13 +62,13 @@ func (a api) routes(guard guard, metrics http.Handler) map[string]handler {
 		"GET /v1/threads/{id}/events":    a.stream,
 		"GET /v1/threads/{id}/timeline":  a.timeline,
 		"GET /v1/threads/{id}/prompt":    a.prompt,
-		"POST /v1/threads/{id}/messages": command(a.message),
-		"POST /v1/threads/{id}/pause":    command(a.pause),
-		"POST /v1/threads/{id}/resume":   command(a.resume),
-		"POST /v1/threads/{id}/stop":     command(a.stop),
-		"POST /v1/threads/{id}/fork":     a.fork,
-		"POST /v1/threads/{id}/takeover": command(a.takeOver),
-		"POST /v1/threads/{id}/retry":    command(a.retry),
+		"POST /v1/threads/{id}/messages": command[Message](a),
+		"POST /v1/threads/{id}/pause":    command[Pause](a),
+		"POST /v1/threads/{id}/resume":   command[Resume](a),
+		"POST /v1/threads/{id}/stop":     command[Stop](a),
+		"POST /v1/threads/{id}/fork":     command[Fork](a),
+		"POST /v1/threads/{id}/takeover": command[TakeOver](a),
+		"POST /v1/threads/{id}/retry":    command[Retry](a),
 		"GET /v1/attention":              a.attention,
 		"GET /v1/stats":                  a.stats,
 		"GET /v1/names":                  a.names,

@@ -42,15 +42,16 @@ func (a api) needy(ctx context.Context) (threads []Thread, more bool, err error)
 	threads = []Thread{}
 	seen := map[thread.ID]bool{}
 	add := func(query store.Query) (next string, err error) {
-		page, err := a.Store.List(ctx, query)
+		page, err := a.store.List(ctx, query)
 		if err != nil {
 			return "", err
 		}
 		unseen := slices.DeleteFunc(page.Threads, func(t store.Listed) bool { return seen[t.ID] })
 		read, err := readAll(ctx, unseen, func(ctx context.Context, t store.Listed) (Thread, error) { return a.read(ctx, t.ID) })
 		for _, t := range read {
+			seen[t.ID] = true
 			// A flag outlasts a trouble that has been dealt with.
-			if seen[t.ID] = true; t.Status == thread.StatusPaused || len(t.Waits)+len(t.Troubles) > 0 {
+			if t.Status == thread.StatusPaused || len(t.Waits)+len(t.Troubles) > 0 {
 				threads = append(threads, t)
 			}
 		}
@@ -59,7 +60,8 @@ func (a api) needy(ctx context.Context) (threads []Thread, more bool, err error)
 	_, err = add(store.Query{Limit: recentThreads})
 	for next := ""; err == nil; {
 		next, err = add(store.Query{Flagged: true, Limit: scanPage, Cursor: next})
-		if more = next != ""; !more || len(seen) >= maxScan || len(threads) >= maxAttention {
+		more = next != ""
+		if !more || len(seen) >= maxScan || len(threads) >= maxAttention {
 			break
 		}
 	}

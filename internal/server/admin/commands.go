@@ -78,7 +78,7 @@ func (a api) launch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return created(w, stored)
+	return receipt(w, r, stored)
 }
 
 func (a api) agentNamed(name string) (string, error) {
@@ -98,97 +98,76 @@ func (a api) agentNamed(name string) (string, error) {
 	return "", refuse(http.StatusBadRequest, "there is no agent named %.60q; choose %s", name, display.Either(names))
 }
 
-func (a api) fork(w http.ResponseWriter, r *http.Request) error {
-	id, idErr := threadID(r)
-	body, bodyErr := decode[Fork](r)
-	if err := cmp.Or(idErr, bodyErr); err != nil {
-		return err
-	}
-	if body.Through < 0 {
-		return refuse(http.StatusBadRequest, "through must be the seq of an event")
-	}
-	stored, err := a.intake.Fork(r.Context(), id, body.Through)
-	if err != nil {
-		return err
-	}
-	return created(w, stored)
-}
-
-// command makes the handler of a route that adds an event to the thread in its path.
-func command[Body Command](run func(context.Context, intake.Request, Body) (intake.Stored, error)) handler {
+// command makes the handler of a route that acts on the thread in its path.
+func command[Body Command](a api) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		id, idErr := threadID(r)
 		body, bodyErr := decode[Body](r)
 		if err := cmp.Or(idErr, bodyErr); err != nil {
 			return err
 		}
-		stored, err := run(r.Context(), intake.Request{Thread: id, Key: r.Header.Get("Idempotency-Key")}, body)
+		stored, err := a.run(r.Context(), intake.Request{Thread: id, Key: r.Header.Get("Idempotency-Key")}, body)
 		if err != nil {
 			return err
 		}
-		return receipt(w, http.StatusAccepted, stored)
+		return receipt(w, r, stored)
 	}
 }
 
-func (a api) message(ctx context.Context, r intake.Request, body Message) (intake.Stored, error) {
-	if strings.TrimSpace(body.Text) == "" {
-		return intake.Stored{}, errNoText
+func (a api) run(ctx context.Context, r intake.Request, command Command) (intake.Stored, error) {
+	switch c := command.(type) {
+	case Message:
+		if strings.TrimSpace(c.Text) == "" {
+			return intake.Stored{}, errNoText
+		}
+		return a.intake.Say(ctx, r, c.Text)
+	case Pause:
+		return a.intake.Pause(ctx, r, c.By, c.Reason)
+	case Resume:
+		return a.intake.Resume(ctx, r, c.By)
+	case Stop:
+		return a.intake.Stop(ctx, r, c.By)
+	case TakeOver:
+		return a.intake.TakeOver(ctx, r, c.By, c.Text)
+	case Retry:
+		return a.retry(ctx, thread.Ref{Thread: r.Thread, Seq: c.Message}, c.By)
+	case Fork:
+		if c.Through < 0 {
+			return intake.Stored{}, refuse(http.StatusBadRequest, "through must be the seq of an event")
+		}
+		return a.intake.Fork(ctx, r.Thread, c.Through)
 	}
-	return a.intake.Say(ctx, r, body.Text)
+	return intake.Stored{}, refuse(http.StatusNotImplemented, "nothing carries out %s", command.route())
 }
 
-func (a api) pause(ctx context.Context, r intake.Request, body Pause) (intake.Stored, error) {
-	return a.intake.Pause(ctx, r, body.By, body.Reason)
-}
-
-func (a api) resume(ctx context.Context, r intake.Request, body Resume) (intake.Stored, error) {
-	return a.intake.Resume(ctx, r, body.By)
-}
-
-func (a api) stop(ctx context.Context, r intake.Request, body Stop) (intake.Stored, error) {
-	return a.intake.Stop(ctx, r, body.By)
-}
-
-func (a api) takeOver(ctx context.Context, r intake.Request, body TakeOver) (intake.Stored, error) {
-	return a.intake.TakeOver(ctx, r, body.By, body.Text)
-}
-
-func (a api) retry(ctx context.Context, r intake.Request, body Retry) (intake.Stored, error) {
-	ref := thread.Ref{Thread: r.Thread, Seq: body.Message}
-	content, err := a.failedMessage(ctx, ref)
-	if err != nil {
-		return intake.Stored{}, err
-	}
-	return a.intake.Retry(ctx, ref, body.By, content)
-}
-
-// failedMessage returns a queued message if it may be sent again.
-func (a api) failedMessage(ctx context.Context, ref thread.Ref) (thread.Message, error) {
+// retry sends a queued message again, if it has failed and may be repeated.
+func (a api) retry(ctx context.Context, ref thread.Ref, by string) (intake.Stored, error) {
 	if ref.Seq < 1 {
-		return thread.Message{}, refuse(http.StatusBadRequest, "message must be the seq of a message_queued event")
+		return intake.Stored{}, refuse(http.StatusBadRequest, "message must be the seq of a message_queued event")
 	}
 	v, err := a.viewAfter(ctx, ref.Thread, ref.Seq-1)
 	if err != nil {
-		return thread.Message{}, err
+		return intake.Stored{}, err
 	}
-	switch m := v.Message(ref.Seq); {
+	m := v.Message(ref.Seq)
+	switch {
 	case m == nil:
-		return thread.Message{}, refuse(http.StatusNotFound, "event %d is not a message_queued", ref.Seq)
+		return intake.Stored{}, refuse(http.StatusNotFound, "event %d is not a message_queued", ref.Seq)
 	case m.State != view.Failed:
-		return thread.Message{}, refuse(http.StatusConflict, "message %d has not failed", ref.Seq)
+		return intake.Stored{}, refuse(http.StatusConflict, "message %d has not failed", ref.Seq)
 	case !m.Retryable():
-		return thread.Message{}, refuse(http.StatusConflict, "message %d is another thread's request, an edit or a fork's copy, and isn't sent again", ref.Seq)
-	default:
-		return m.Queued.Message, nil
+		return intake.Stored{}, refuse(http.StatusConflict, "message %d is another thread's request, an edit or a fork's copy, and isn't sent again", ref.Seq)
 	}
+	return a.intake.Retry(ctx, ref, by, m.Queued.Message)
 }
 
-func created(w http.ResponseWriter, stored intake.Stored) error {
-	w.Header().Set("Location", threadPath(stored.ID))
-	return receipt(w, http.StatusCreated, stored)
-}
-
-func receipt(w http.ResponseWriter, status int, stored intake.Stored) error {
+// receipt answers a command. One that made a thread says where that is.
+func receipt(w http.ResponseWriter, r *http.Request, stored intake.Stored) error {
+	status := http.StatusAccepted
+	if !strings.EqualFold(r.PathValue("id"), string(stored.ID)) {
+		status = http.StatusCreated
+		w.Header().Set("Location", threadPath(stored.ID))
+	}
 	if stored.Duplicate {
 		status = http.StatusOK
 	}

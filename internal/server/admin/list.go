@@ -45,7 +45,7 @@ func (a api) list(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 	}
-	listed, err := a.Store.List(r.Context(), store.Query{Cursor: cursor, Limit: scanPage})
+	listed, err := a.store.List(r.Context(), store.Query{Cursor: cursor, Limit: scanPage})
 	if errors.Is(err, store.ErrBadCursor) {
 		return refuse(http.StatusBadRequest, "cursor is not the next of an earlier page")
 	}
@@ -95,7 +95,7 @@ func (a api) find(ctx context.Context, f filter, listed store.Page, limit int) (
 			return page, nil
 		}
 		var err error
-		listed, err = a.Store.List(ctx, store.Query{Cursor: page.Next, Limit: scanPage})
+		listed, err = a.store.List(ctx, store.Query{Cursor: page.Next, Limit: scanPage})
 		if err != nil {
 			return page, err
 		}

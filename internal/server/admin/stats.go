@@ -74,7 +74,7 @@ func newStats(now time.Time, step time.Duration, steps int) *Stats {
 // count reads the threads that were active in the window, newest first, so that what it misses is the window's start.
 func (a api) count(ctx context.Context, s *Stats) error {
 	for query := (store.Query{Limit: scanPage}); ; {
-		page, err := a.Store.List(ctx, query)
+		page, err := a.store.List(ctx, query)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/gateway/gateway/internal/remote"
@@ -69,44 +70,37 @@ func (s *follower) follow(ctx context.Context, t Thread) error {
 // catchUp sends the events that t was read from, and then t.
 func (s *follower) catchUp(ctx context.Context, t Thread) error {
 	for s.sent < t.Seq {
-		events, err := s.Store.Events(ctx, t.ID, s.sent, streamBatch)
+		events, err := s.store.Events(ctx, t.ID, s.sent, streamBatch)
 		if err != nil {
 			return err
 		}
-		if len(events) == 0 || events[0].Seq > t.Seq {
+		events = slices.DeleteFunc(events, func(e thread.Event) bool { return e.Seq > t.Seq })
+		if len(events) == 0 {
 			break // retention was quicker
 		}
-		if err := s.send(events, t.Seq); err != nil {
-			return err
+		for _, e := range events {
+			if err := send(s, fmt.Sprint("id: ", e.Seq), e); err != nil {
+				return err
+			}
+			s.sent = e.Seq
 		}
 	}
-	text, err := encode(t)
+	return send(s, "event: thread", t)
+}
+
+// send writes a frame of two lines: a field, and the data.
+func send[T any](s *follower, field string, data T) error {
+	text, err := encode(data)
 	if err != nil {
 		return err
 	}
-	return s.write(fmt.Sprintf("event: thread\ndata: %s\n\n", text))
-}
-
-func (s *follower) send(events []thread.Event, through int64) error {
-	var frames []byte
-	for _, e := range events {
-		if e.Seq > through {
-			break
-		}
-		text, err := encode(e)
-		if err != nil {
-			return err
-		}
-		frames = fmt.Appendf(frames, "id: %d\ndata: %s\n\n", e.Seq, text)
-		s.sent = e.Seq
-	}
-	return s.write(string(frames))
+	return s.write(fmt.Sprintf("%s\ndata: %s\n\n", field, text))
 }
 
 // await returns the thread once it has changed.
 func (s *follower) await(ctx context.Context, t Thread) (Thread, error) {
 	for remote.Pause(ctx, pollEvery) {
-		news, err := s.Store.Events(ctx, t.ID, t.Seq, 1)
+		news, err := s.store.Events(ctx, t.ID, t.Seq, 1)
 		if len(news) > 0 {
 			return s.read(ctx, t.ID)
 		}
@@ -120,11 +114,11 @@ func (s *follower) await(ctx context.Context, t Thread) (Thread, error) {
 	return t, ctx.Err()
 }
 
-func (s *follower) write(frames string) error {
+func (s *follower) write(frame string) error {
 	s.wrote = time.Now()
 	control := http.NewResponseController(s.w)
 	_ = control.SetWriteDeadline(s.wrote.Add(writeTimeout)) // a writer without deadlines still streams
-	if _, err := fmt.Fprint(s.w, frames); err != nil {
+	if _, err := fmt.Fprint(s.w, frame); err != nil {
 		return err
 	}
 	return control.Flush()

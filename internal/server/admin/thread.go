@@ -55,7 +55,7 @@ func (a api) get(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	events, err := a.Store.Events(r.Context(), id, after, int(limit))
+	events, err := a.store.Events(r.Context(), id, after, int(limit))
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (a api) get(w http.ResponseWriter, r *http.Request) error {
 
 // read costs what a worker's load does, however old the thread is.
 func (a api) read(ctx context.Context, id thread.ID) (Thread, error) {
-	events, err := a.Store.Load(ctx, id)
+	events, err := a.store.Load(ctx, id)
 	if err != nil {
 		return Thread{}, err
 	}
@@ -90,13 +90,13 @@ func (a api) read(ctx context.Context, id thread.ID) (Thread, error) {
 func (a api) viewAfter(ctx context.Context, id thread.ID, after int64) (*view.View, error) {
 	var earlier []thread.Event
 	if after > 0 {
-		loaded, err := a.Store.Load(ctx, id)
+		loaded, err := a.store.Load(ctx, id)
 		if err != nil {
 			return nil, err
 		}
 		earlier = slices.DeleteFunc(loaded, func(e thread.Event) bool { return e.Seq > after })
 	}
-	events, err := a.Store.Events(ctx, id, after, 0)
+	events, err := a.store.Events(ctx, id, after, 0)
 	return view.Of(id, append(earlier, events...), builtin.Readable), err
 }
 
@@ -177,11 +177,11 @@ func (a api) prompt(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(idErr, seqErr); err != nil {
 		return err
 	}
-	events, err := a.Store.Events(r.Context(), id, 0, 0)
+	events, err := a.store.Events(r.Context(), id, 0, 0)
 	if err != nil {
 		return err
 	}
-	built, err := a.Agents.Prompt(r.Context(), id, events, seq)
+	built, err := a.agents.Prompt(r.Context(), id, events, seq)
 	if errors.Is(err, agent.ErrNoSuchEvent) {
 		return err
 	}
