@@ -85,7 +85,7 @@ func (in *Intake) answer(w http.ResponseWriter, r *http.Request) (int, answerPag
 		Text:    strings.TrimSpace(r.PostFormValue("comment")),
 		Press:   &thread.Press{Message: message, Action: action},
 	})
-	stored, err := in.receive(r.Context(), store.Entry{Thread: id, Key: fmt.Sprint("link:", message)}, press)
+	stored, err := in.append(r.Context(), store.Entry{Thread: id, Key: fmt.Sprint("link:", message), Data: press})
 	switch {
 	case err != nil:
 		return http.StatusServiceUnavailable, unavailable

@@ -1,8 +1,8 @@
 // Package intake is the one way in. Whatever reaches a thread from outside is scrubbed of secrets, given its sender and stored here.
 //
 // Each source has a file: channel.go for adapters, cron.go and webhook.go for triggers, answer.go for personal links, and
-// operator.go for the admin API. A new source checks its caller, builds an event, and hands it to receive if a person wrote it
-// or to append if not. If it has a public path, that goes in [Intake.Routes].
+// operator.go for the admin API. A new source checks its caller, builds an event, passes it through clean if a person wrote it,
+// and hands it to append. If it has a public path, that goes in [Intake.Routes].
 package intake
 
 import (
@@ -79,19 +79,37 @@ type Stored struct {
 	Duplicate bool
 }
 
-// append stores an event, whose texts must have been scrubbed, and sets the agents to work on it.
-func (in *Intake) append(ctx context.Context, entry store.Entry) (Stored, error) {
+// append stores an event, whose texts must have been scrubbed, and sets the agents to work on it. A person's message starts a trace.
+func (in *Intake) append(ctx context.Context, entry store.Entry) (_ Stored, err error) {
+	if m, ok := entry.Data.(*thread.HumanMessage); ok {
+		finish := in.trace(ctx, entry.Thread, m)
+		defer func() { finish(err) }()
+	}
 	appended, err := in.agents.Append(ctx, entry)
 	return Stored{ID: entry.Thread, Seq: appended.Seq, Duplicate: appended.Duplicate}, err
 }
 
-// receive appends a message that has come through [Intake.clean], and starts its trace.
-func (in *Intake) receive(ctx context.Context, entry store.Entry, m *thread.HumanMessage) (Stored, error) {
-	finish := in.trace(ctx, entry.Thread, m)
-	entry.Data = m
-	stored, err := in.append(ctx, entry)
-	finish(err)
-	return stored, err
+// fire starts the thread of one firing of a trigger, unless it is already there.
+//
+// The thread is named after the tick or the delivery. Any number of replicas may therefore fire the same one: the store keeps
+// the first, and there is no leader to elect.
+func (in *Intake) fire(ctx context.Context, name, source, topic, body string) (thread.ID, error) {
+	trigger := in.snap.Config.Triggers[name]
+	opened := &thread.Opened{
+		Conversation: thread.Conversation{Channel: thread.ChannelTrigger, Peer: name, Topic: topic},
+		Agent:        trigger.Agent,
+	}
+	if trigger.Contact != nil {
+		opened.Home = &thread.Home{To: trigger.Contact.To, Via: trigger.Contact.Via}
+	}
+	stored, err := in.append(ctx, store.Entry{Thread: opened.Conversation.ID(), Open: opened, Key: "trigger", Data: &thread.Trigger{
+		Name: name, Source: source, Text: trigger.Message, Body: in.hide(body), Timezone: trigger.Timezone,
+		Requesters: []thread.Sender{{Channel: thread.ChannelTrigger, Address: name}},
+	}})
+	if err == nil && !stored.Duplicate {
+		in.snap.Log.Info("a trigger fired", "trigger", name, "source", source, "thread", stored.ID)
+	}
+	return stored.ID, err
 }
 
 // clean returns a copy of a message that is fit to store: its sender is who the directory says, and it holds no secret.

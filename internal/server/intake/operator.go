@@ -43,23 +43,17 @@ func (in *Intake) Launch(ctx context.Context, key, agent, text string) (Stored, 
 	key = dedupeKey("launch", key)
 	conversation := thread.Conversation{Channel: thread.ChannelAPI, Topic: cmp.Or(key, rand.Text())}
 	opened := &thread.Opened{Agent: agent, Conversation: conversation}
-	return in.say(ctx, store.Entry{Thread: conversation.ID(), Open: opened, Key: key}, text)
+	return in.appendOnce(ctx, store.Entry{Thread: conversation.ID(), Open: opened, Key: key, Data: in.message(text)})
 }
 
 // Say gives a thread's agent a message to answer.
 func (in *Intake) Say(ctx context.Context, r Request, text string) (Stored, error) {
-	return in.say(ctx, r.entry(&thread.HumanMessage{}), text)
+	return in.appendOnce(ctx, r.entry(in.message(text)))
 }
 
-func (in *Intake) say(ctx context.Context, entry store.Entry, text string) (Stored, error) {
+func (in *Intake) message(text string) *thread.HumanMessage {
 	from := thread.Sender{Channel: thread.ChannelAPI, Address: "api"}
-	message := in.clean(thread.HumanMessage{Channel: thread.ChannelAPI, From: from, Text: text})
-	entry.Data = message
-	stored, err := in.receive(ctx, entry, message)
-	if err != nil || !stored.Duplicate {
-		return stored, err
-	}
-	return stored, in.checkRepeat(ctx, entry, stored.Seq)
+	return in.clean(thread.HumanMessage{Channel: thread.ChannelAPI, From: from, Text: text})
 }
 
 // Pause holds a thread. Here and below, by names the operator, for the record.
@@ -115,30 +109,26 @@ func (in *Intake) operator(by string) string {
 	return cmp.Or(display.Line(in.hide(by), 80), "operator")
 }
 
+// appendOnce returns [ErrKeyReused] if the entry says something else than the original whose key it has.
 func (in *Intake) appendOnce(ctx context.Context, entry store.Entry) (Stored, error) {
 	stored, err := in.append(ctx, entry)
 	if err != nil || !stored.Duplicate {
 		return stored, err
 	}
-	return stored, in.checkRepeat(ctx, entry, stored.Seq)
-}
-
-// checkRepeat returns [ErrKeyReused] if an entry says something else than the original at a seq, whose key it has.
-func (in *Intake) checkRepeat(ctx context.Context, entry store.Entry, original int64) error {
-	sent := map[int64]thread.Data{original: entry.Data}
+	sent := map[int64]thread.Data{stored.Seq: entry.Data}
 	if entry.Open != nil {
 		sent[1] = entry.Open
 	}
 	for seq, data := range sent {
 		events, err := in.store.Events(ctx, entry.Thread, seq-1, 1)
 		if err != nil {
-			return err
+			return stored, err
 		}
 		if len(events) > 0 && events[0].Seq == seq && !reflect.DeepEqual(content(events[0].Data), content(data)) {
-			return ErrKeyReused
+			return stored, ErrKeyReused
 		}
 	}
-	return nil
+	return stored, nil
 }
 
 // content returns an event's fields as they are stored, without the trace, which is new with each delivery.
