@@ -65,18 +65,15 @@ func (r *redisBackend) close() (err error) {
 }
 
 func (r *redisBackend) ping(ctx context.Context) error {
-	return r.call(ctx, func(ctx context.Context) error {
+	return r.pipeline(ctx, func(pipe redis.Pipeliner) {
 		if r.cluster == nil {
-			return r.client.Ping(ctx).Err()
+			pipe.Ping(ctx)
+			return
 		}
 		// Asking for a key of each partition reaches exactly the nodes that matter.
-		_, err := r.client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
-			for i := range r.keys.partitions {
-				pipe.Exists(ctx, r.keys.partitions[i].wake)
-			}
-			return nil
-		})
-		return err
+		for _, p := range r.keys.partitions {
+			pipe.Exists(ctx, p.wake)
+		}
 	})
 }
 
@@ -84,18 +81,9 @@ func (r *redisBackend) listen(holder string, notify func(thread.ID)) {
 	r.listening.Go(func() {
 		// The subscription connects, and reconnects, by itself.
 		subscription := r.client.Subscribe(r.open, r.keys.channel(holder))
-		defer subscription.Close()
-		messages := subscription.Channel()
-		for {
-			select {
-			case message, ok := <-messages:
-				if !ok {
-					return
-				}
-				notify(thread.ID(message.Payload))
-			case <-r.open.Done():
-				return
-			}
+		context.AfterFunc(r.open, func() { _ = subscription.Close() })
+		for message := range subscription.Channel() {
+			notify(thread.ID(message.Payload))
 		}
 	})
 }
