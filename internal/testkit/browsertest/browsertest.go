@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,6 +20,52 @@ import (
 
 	"github.com/gateway/gateway/internal/testkit"
 )
+
+// shared is the browser of all the tests that [Run] runs.
+var shared struct {
+	sync.Mutex
+
+	ctx  context.Context
+	stop func()
+}
+
+// Run is for the TestMain of a package with browser tests. It closes the browser that they share.
+func Run(m *testing.M) {
+	m.Run()
+	if shared.stop != nil {
+		shared.stop()
+	}
+}
+
+func browser(tb testing.TB) context.Context {
+	tb.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.ctx != nil {
+		return shared.ctx
+	}
+	program := testkit.Program(tb, "chromium", "chromium-browser", "google-chrome")
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program),
+		chromedp.WindowSize(1600, 1000), chromedp.DisableGPU, chromedp.WSURLReadTimeout(testkit.Patience),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it won't start as root otherwise
+	)
+	ctx, kill := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	shared.stop = func() {
+		closeTab()
+		kill()
+	}
+	if err := chromedp.Do(ctx); err != nil {
+		shared.stop()
+		tb.Fatalf("starting the browser: %v", err)
+	}
+	shared.ctx = ctx
+	return ctx
+}
 
 // Page is a tab with cookies and storage of its own. A step that fails ends the test, and so does an uncaught exception.
 type Page struct {

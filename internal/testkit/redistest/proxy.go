@@ -12,9 +12,7 @@ import (
 type Proxy struct {
 	listener net.Listener
 	muted    atomic.Bool
-
-	mu    sync.Mutex
-	links map[net.Conn]bool
+	clients  sync.Map // the open connections, as keys
 }
 
 // Proxy starts a proxy for the server, which lasts through its restarts.
@@ -24,7 +22,7 @@ func (s *Server) Proxy() *Proxy {
 	if err != nil {
 		s.tb.Fatal(err)
 	}
-	p := &Proxy{listener: listener, links: map[net.Conn]bool{}}
+	p := &Proxy{listener: listener}
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -50,10 +48,8 @@ func (p *Proxy) Cut(silence time.Duration) {
 	p.muted.Store(true)
 	defer p.muted.Store(false)
 	time.Sleep(silence)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for client := range p.links {
-		client.Close()
+	for client := range p.clients.Range {
+		client.(net.Conn).Close()
 	}
 }
 
@@ -63,15 +59,11 @@ func (p *Proxy) relay(client net.Conn, addr string) {
 	if err != nil {
 		return
 	}
-	p.mu.Lock()
-	p.links[client] = true
-	p.mu.Unlock()
+	p.clients.Store(client, true)
+	defer p.clients.Delete(client)
 	go func() {
 		_, _ = io.Copy(server, client) // either side may hang up
 		server.Close()
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		delete(p.links, client)
 	}()
 	buffer := make([]byte, 32<<10)
 	broken := false // as with TCP, nothing gets through after a loss
