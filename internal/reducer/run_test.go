@@ -183,3 +183,11 @@ func TestRetriedPartIsNotFormattedAgain(t *testing.T) {
 		t.Errorf("sent: %+v", w.sent)
 	}
 }
+
+func TestASummaryKeepsAVoteThatIsYetToBeRefused(t *testing.T) {
+	late := &thread.ContactAnswered{Contact: thread.Ref{Thread: "asker", Seq: 9}, Outcome: thread.OutcomeApproved}
+	state := Fold("asker", []thread.Event{{Seq: 1, Data: &thread.Opened{}}, {Seq: 40, Data: late}})
+	if open := state.openSeqs(); !slices.Equal(open, []int64{1, 40}) {
+		t.Errorf("it keeps %v", open)
+	}
+}
