@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -76,21 +74,18 @@ would follow any other event.`,
 
 // contextOf builds a request here, so that an edit shows at once, unless it needs what only the running gateway can read.
 func (a *archive) contextOf(ctx context.Context, t evidence.Thread, at int64) (*evidence.Context, error) {
+	if running, ok := a.Source.(evidence.Running); ok && t.DrawsOnStore(a.cfg) {
+		fmt.Fprintln(a.stderr, "note: the running gateway built this request, to include memories and attachments. It knows of no edit since its start.")
+		built, err := running.Client.Prompt(ctx, t.ID, at)
+		return evidence.NewContext(t, at, agent.Prompt{Agent: built.Agent, Model: built.Model, Body: built.Body}, built.Pieces), err
+	}
 	agents, err := a.agents(ctx, a.cfg, nil)
 	if err != nil {
 		return nil, err
 	}
 	prompt, err := agents.Prompt(ctx, t.ID, t.Events, at)
-	if running, ok := a.Source.(evidence.Running); ok && t.DrawsOnStore(a.cfg) {
-		fmt.Fprintln(a.stderr, "note: the running gateway built this request, to include memories and attachments. It knows of no edit since its start.")
-		var built admin.Prompt
-		built, err = running.Client.Prompt(ctx, t.ID, at)
-		prompt = agent.Prompt{Agent: built.Agent, Model: built.Model, Body: built.Body, Request: prompt.Request}
-		prompt.Request.Messages = nil
-		for _, m := range built.Messages {
-			text := strings.Join(append([]string{m.Text}, m.Calls...), "\n→ ")
-			prompt.Request.Messages = append(prompt.Request.Messages, agent.Message{Role: agent.Role(m.Role), Text: text})
-		}
+	if err != nil {
+		return nil, err
 	}
-	return evidence.NewContext(t, at, prompt, agents.Pieces(prompt)), err
+	return evidence.NewContext(t, at, prompt, agents.Pieces(prompt)), nil
 }

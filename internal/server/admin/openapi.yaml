@@ -498,12 +498,20 @@ components:
         child: {$ref: "#/components/schemas/ThreadID"}
     Prompt:
       type: object
-      required: [agent, model, messages, body]
+      required: [agent, model, messages, pieces, body]
       properties:
         agent: {type: string}
         model: {type: string, description: Its name in the configuration.}
         messages: {type: array, items: {$ref: "#/components/schemas/PromptMessage"}}
+        pieces: {type: array, items: {$ref: "#/components/schemas/Piece"}}
         body: {type: object, description: The request as it goes over the wire.}
+    Piece:
+      type: object
+      required: [part, text, bytes]
+      properties:
+        part: {type: string, description: "Such as system prompt, or tool results."}
+        text: {type: string, description: "One message, XML element or tool definition."}
+        bytes: {type: integer, description: How much of the body it takes.}
     PromptMessage:
       type: object
       required: [role, text]

@@ -14,6 +14,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/internal/server/intake"
 	"github.com/gateway/gateway/internal/view"
@@ -134,7 +135,7 @@ func TestOpenAPIHasEveryFieldAndNoOther(t *testing.T) {
 	for _, value := range []any{
 		admin.Launch{}, admin.Message{}, admin.Pause{}, admin.Resume{}, admin.Stop{}, admin.Fork{}, admin.TakeOver{}, admin.Retry{},
 		admin.Receipt{}, admin.Error{}, admin.Session{}, admin.Page{}, admin.Thread{}, view.Wait{}, view.Trouble{}, admin.Prompt{},
-		admin.PromptMessage{}, admin.Attention{}, intake.Part{}, admin.Stats{}, admin.Bucket{}, admin.Names{},
+		admin.PromptMessage{}, agent.Piece{}, admin.Attention{}, intake.Part{}, admin.Stats{}, admin.Bucket{}, admin.Names{},
 		admin.Timeline{}, view.Entry{}, view.Badge{}, view.Link{}, view.Extra{}, view.CallEntry{},
 		intake.Refusal{}, thread.Conversation{},
 	} {

@@ -160,6 +160,8 @@ type Prompt struct {
 	Agent    string          `json:"agent"`
 	Model    string          `json:"model"`
 	Messages []PromptMessage `json:"messages"`
+	// Pieces are what `gateway context` shows.
+	Pieces []agent.Piece `json:"pieces"`
 	// Body is the request as it goes over the wire.
 	Body json.RawMessage `json:"body"`
 }
@@ -188,7 +190,7 @@ func (a api) prompt(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return refuse(http.StatusConflict, "the prompt can't be rebuilt: %s", a.Secrets.Hide(err.Error()))
 	}
-	prompt := Prompt{Agent: built.Agent, Model: built.Model, Body: built.Body}
+	prompt := Prompt{Agent: built.Agent, Model: built.Model, Pieces: a.agents.Pieces(built), Body: built.Body}
 	for _, m := range built.Request.Messages {
 		message := PromptMessage{Role: string(m.Role), Text: m.Text}
 		for _, call := range m.Calls {
