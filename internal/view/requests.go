@@ -12,7 +12,7 @@ func (b *Builder) watchRequests(data thread.Data) {
 	switch data := data.(type) {
 	case *thread.ApprovalRequested:
 		r := &Request{Call: data.Call, Tool: data.Tool, Arguments: data.Arguments, Who: data.By, Quorum: data.Quorum, Deadline: data.Deadline}
-		v.Asked = append(v.Asked, data.Recipients...)
+		r.PutTo = b.noteAsked(data.Recipients)
 		v.Approvals = b.addRequest(v.Approvals, r)
 	case *thread.ApprovalDecided:
 		b.watchVote(data)
@@ -31,6 +31,15 @@ func (b *Builder) watchRequests(data thread.Data) {
 			v.Reached = append(v.Reached, data.To)
 		}
 	}
+}
+
+// noteAsked returns the recipients' names.
+func (b *Builder) noteAsked(recipients []thread.Recipient) (names []string) {
+	b.view.Asked = append(b.view.Asked, recipients...)
+	for _, to := range recipients {
+		names = append(names, to.Name)
+	}
+	return names
 }
 
 // addRequest appends a request to a list, unless its call is not among the events, and so is settled.
@@ -95,17 +104,13 @@ func (b *Builder) watchVote(vote *thread.ApprovalDecided) {
 
 func (b *Builder) watchContact(contact *thread.ContactStarted) {
 	b.answer()
-	b.view.Asked = append(b.view.Asked, contact.Recipients...)
-	var names []string
-	for _, to := range contact.Recipients {
-		names = append(names, to.Name)
-	}
+	names := b.noteAsked(contact.Recipients)
 	if contact.Deadline.IsZero() {
 		title := "Message to " + strings.Join(names, ", ")
 		b.note(Entry{Kind: KindRequest, Icon: "chat", Title: title, Text: contact.Message.Text, Chips: contact.Message.Choices})
 		return
 	}
-	r := &Request{Call: contact.Call, Message: contact.Message, Who: names, Deadline: contact.Deadline}
+	r := &Request{Call: contact.Call, Message: contact.Message, Who: names, PutTo: names, Deadline: contact.Deadline}
 	b.view.Questions = b.addRequest(b.view.Questions, r)
 }
 

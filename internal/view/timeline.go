@@ -284,7 +284,7 @@ func (r *Request) describe(*View) Entry {
 	} else {
 		e.Icon = "shield"
 		e.Title = "Approval of " + r.Tool
-		e.Facts = facts(fmt.Sprint("needs ", r.Quorum, " of ", who))
+		e.Facts = facts(fmt.Sprint("needs ", r.Quorum, " of ", who), "put to "+strings.Join(r.PutTo, ", "))
 		e.Code = string(r.Arguments)
 	}
 	if r.State == Waiting {

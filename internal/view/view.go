@@ -186,7 +186,9 @@ type Request struct {
 	Arguments json.RawMessage
 	Message   thread.Message
 	// Who may settle it. It is empty for a question to the thread's own conversation.
-	Who      []string
+	Who []string
+	// PutTo names the people and places where it is, or will be, shown.
+	PutTo    []string
 	Quorum   int
 	Deadline time.Time
 	// Since is when the wait began, which for an edit is at the first request.
