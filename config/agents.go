@@ -11,7 +11,7 @@ type Model struct {
 	// Name is the server's name for the model.
 	Name string `yaml:"name"`
 	// ContextTokens is the most that a request may hold, tools included.
-	ContextTokens int `yaml:"context_tokens" default:"64000"`
+	ContextTokens int `yaml:"context_tokens" default:"64000" zero:"refused"`
 	// MaxOutputTokens caps a response. 0 leaves that to the server.
 	MaxOutputTokens int `yaml:"max_output_tokens"`
 	// MaxTokensField is the chat field that carries that cap. Some local servers know only max_tokens.
@@ -23,9 +23,9 @@ type Model struct {
 	// Images says that the model can read images.
 	Images bool `yaml:"images"`
 	// Timeout bounds one call.
-	Timeout Duration `yaml:"timeout" default:"2m"`
+	Timeout Duration `yaml:"timeout" default:"2m" zero:"refused"`
 	// MaxConcurrent caps the calls in flight, on each replica.
-	MaxConcurrent int `yaml:"max_concurrent" default:"256"`
+	MaxConcurrent int `yaml:"max_concurrent" default:"256" zero:"refused"`
 	// Fallback names the model to try when this one fails.
 	Fallback string `yaml:"fallback"`
 	// Price turns usage into cost.
@@ -69,9 +69,9 @@ type Agent struct {
 	// Memory lets the agent remember facts about a person, in their private conversations.
 	Memory bool `yaml:"memory"`
 	// MaxSteps caps the model responses in one run.
-	MaxSteps int `yaml:"max_steps" default:"20"`
+	MaxSteps int `yaml:"max_steps" default:"20" zero:"refused"`
 	// MaxErrors caps the failed steps in a row.
-	MaxErrors int `yaml:"max_errors" default:"3"`
+	MaxErrors int `yaml:"max_errors" default:"3" zero:"refused"`
 	// MaxTokens caps the tokens of one run.
 	MaxTokens int `yaml:"max_tokens" default:"1000000"`
 }
@@ -87,9 +87,9 @@ type Tool struct {
 	// For lists for whom it may run.
 	For Strings `yaml:"for" default:"people,workspace"`
 	// Timeout bounds one run.
-	Timeout Duration `yaml:"timeout" default:"30s"`
+	Timeout Duration `yaml:"timeout" default:"30s" zero:"refused"`
 	// MaxResultBytes is where a result is cut.
-	MaxResultBytes int       `yaml:"max_result_bytes" default:"32768"`
+	MaxResultBytes int       `yaml:"max_result_bytes" default:"32768" zero:"refused"`
 	HTTP           *HTTPTool `yaml:"http"`
 	Approval       *Approval `yaml:"approval"`
 }
@@ -109,9 +109,9 @@ type Approval struct {
 	// By lists who may decide.
 	By Strings `yaml:"by"`
 	// Quorum is how many different people must approve.
-	Quorum int `yaml:"quorum" default:"1"`
+	Quorum int `yaml:"quorum" default:"1" zero:"refused"`
 	// Timeout is when the request expires.
-	Timeout Duration `yaml:"timeout" default:"7d"`
+	Timeout Duration `yaml:"timeout" default:"7d" zero:"refused"`
 	// When is an expression over the arguments. Approval is needed unless it gives false.
 	When string `yaml:"when"`
 	// Ask lists where the request is shown, and how soon.
@@ -149,9 +149,9 @@ type MCPServer struct {
 	// For lists for whom its tools may run.
 	For Strings `yaml:"for" default:"people,workspace"`
 	// Timeout bounds one call.
-	Timeout Duration `yaml:"timeout" default:"1m"`
+	Timeout Duration `yaml:"timeout" default:"1m" zero:"refused"`
 	// MaxResultBytes is where a result is cut.
-	MaxResultBytes int `yaml:"max_result_bytes" default:"32768"`
+	MaxResultBytes int `yaml:"max_result_bytes" default:"32768" zero:"refused"`
 	// Approval covers every tool that isn't exempt. The default is by: [people].
 	Approval *Approval `yaml:"approval"`
 }

@@ -64,11 +64,9 @@ func (l *loader) checkAgents() {
 		l.checkPrompt(key, a)
 		a.Context, _ = match(a.Context, []string{"native", "xml"})
 		l.checkAgentTools(key, a)
-		l.checkList(key+".contacts", a.Contacts)
-		l.checkAdmission(key+".contacts_for", a.ContactsFor, operatorWords...)
-		l.checkAdmission(key+".for", a.For, operatorWords...)
-		l.positive(key+".max_steps", int64(a.MaxSteps))
-		l.positive(key+".max_errors", int64(a.MaxErrors))
+		l.checkList(key+".contacts", a.Contacts, words)
+		l.checkList(key+".contacts_for", a.ContactsFor, forWords)
+		l.checkList(key+".for", a.For, forWords)
 	})
 }
 

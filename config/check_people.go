@@ -20,8 +20,11 @@ const (
 
 var (
 	words = []string{wordPeople, wordWorkspace, wordRequester, wordAnyone}
-	// operatorWords stand for runs that no human starts.
-	operatorWords = []string{wordTriggers, wordAPI}
+	// allowWords and forWords are for the lists that judge a requester, and so can't refer to one.
+	// Triggers and the API stand for runs that no human starts.
+	allowWords = []string{wordPeople, wordWorkspace, wordAnyone}
+	forWords   = []string{wordPeople, wordWorkspace, wordAnyone, wordTriggers, wordAPI}
+
 	personName    = regexp.MustCompile(`^\pL[\pL\pM\pN_.' -]*$`)
 	mailPattern   = regexp.MustCompile(`^[^@\s]+@[^@\s]+$`)
 	numberPattern = regexp.MustCompile(`^\+\d+\*$`)
@@ -43,6 +46,7 @@ func (l *loader) checkPeople() {
 	owners := map[Account]string{}
 	each("people", l.People, func(key, name string, p *Person) {
 		l.checkPersonName(key, name)
+		l.names[name] = true
 		l.checkAddresses(key, p, func(key string, account Account) {
 			if owner, taken := owners[account]; taken && owner != name {
 				l.fail(key, "%q also belongs to %s; an address must tell who wrote", account.Address, owner)
@@ -60,13 +64,13 @@ func (l *loader) checkPeople() {
 				l.fail(index(key+".groups", i), "%q is also a person's key; rename the group", group)
 			}
 			p.Groups[i] = group
-			l.groups[group] = append(l.groups[group], name)
+			l.names[group] = true
 		}
 	})
 }
 
 func (l *loader) checkPersonName(key, name string) {
-	if slices.Contains(words, name) || slices.Contains(operatorWords, name) {
+	if slices.Contains(words, name) || slices.Contains(forWords, name) {
 		l.fail(key, "%q has its own meaning in lists of people; choose another name", name)
 	} else if !personName.MatchString(name) {
 		l.fail(key, "%q won't do as a name; start with a letter, and go on with letters, digits, dots, - and _", name)
@@ -94,35 +98,25 @@ func (l *loader) checkAddresses(key string, p *Person, claim func(key string, ac
 	})
 }
 
-// names are those of every person and group.
-func (l *loader) names() []string { return append(keys(l.People), keys(l.groups)...) }
-
 // checkList normalises a list of people in place, so that matching needs only simple comparison.
-// The list may also hold the extra words.
-func (l *loader) checkList(key string, list Strings, extra ...string) {
+func (l *loader) checkList(key string, list Strings, words []string) {
 	for i := range list {
-		list[i] = l.listEntry(index(key, i), list[i], slices.Concat(words, extra))
-	}
-}
-
-// checkAdmission is checkList for the lists that judge a requester, and so can't refer to one.
-func (l *loader) checkAdmission(key string, list Strings, extra ...string) {
-	l.checkList(key, list, extra...)
-	if i := slices.Index(list, wordRequester); i >= 0 {
-		l.fail(index(key, i), "requester has no meaning here; name who is meant, or write anyone")
+		list[i] = l.listEntry(index(key, i), list[i], words)
 	}
 }
 
 func (l *loader) listEntry(key, text string, words []string) string {
 	lower := strings.ToLower(text)
-	if l.isName(lower) || slices.Contains(words, lower) {
+	if l.names[lower] || slices.Contains(words, lower) {
 		return lower
 	}
 	if strings.HasPrefix(lower, "@") && strings.Contains(lower, ".") {
 		lower = "*" + lower
 	}
 	switch {
-	case slices.Contains(operatorWords, lower):
+	case lower == wordRequester:
+		l.fail(key, "requester has no meaning here; name who is meant, or write anyone")
+	case lower == wordTriggers, lower == wordAPI:
 		l.fail(key, "%s has a meaning only in for and contacts_for; name who is meant", lower)
 	case mailPattern.MatchString(lower) && strings.Contains(lower, "*"), numberPattern.MatchString(lower):
 		return lower
@@ -134,14 +128,9 @@ func (l *loader) listEntry(key, text string, words []string) string {
 				return s.checkAddress(l, key, text)
 			}
 		}
-		l.fail(key, "%q is not a person, a group or an address; %s", text, suggest(text, append(l.names(), words...)))
+		l.fail(key, "%q is not a person, a group or an address; %s", text, suggest(text, append(keys(l.names), words...)))
 	}
 	return text
-}
-
-func (l *loader) isName(name string) bool {
-	_, isPerson := l.People[name]
-	return isPerson || l.groups[name] != nil
 }
 
 // members returns the keys of the people in the directory whom a normalised entry stands for.
@@ -167,7 +156,7 @@ func (l *loader) target(key, to string) string {
 	if s := SectionOf(strings.ToLower(channel)); named && s != nil && s.checkRoom != nil {
 		return s.Name + ":" + s.checkRoom(l, key, strings.TrimSpace(room))
 	}
-	return l.resolve(key, "a person, a group or slack:CHANNEL_ID", strings.ToLower(to), l.names())
+	return l.resolve(key, "a person, a group or slack:CHANNEL_ID", strings.ToLower(to), keys(l.names))
 }
 
 // via checks the name of a channel. It may be one that is off, since the next is then tried.

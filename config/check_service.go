@@ -37,7 +37,6 @@ func (l *loader) checkService() {
 	}
 	l.checkHeaders("telemetry.headers", l.Telemetry.Headers)
 	l.checkStore()
-	l.positive("limits.send_for", int64(l.Limits.SendFor))
 	for i, pattern := range l.Redact {
 		// The pattern may be the very secret that it is to hide.
 		var fault *syntax.Error
@@ -53,7 +52,7 @@ func (l *loader) checkStore() {
 	scheme, rest, _ := strings.Cut(string(l.Store.URL), ":")
 	switch scheme = strings.ToLower(scheme); {
 	case scheme == "file" && strings.Trim(rest, "/") != "":
-		l.Store.URL = Secret("file:" + l.source.path(strings.TrimPrefix(rest, "//")))
+		l.Store.URL = Secret("file:" + l.source.file.onDisk(strings.TrimPrefix(rest, "//")))
 	case slices.Contains(redisSchemes, scheme) && strings.HasPrefix(rest, "//"):
 		l.Store.URL = Secret(scheme + ":" + rest)
 	default:
@@ -61,13 +60,6 @@ func (l *loader) checkStore() {
 	}
 	if l.Store.Prefix == "" || strings.ContainsAny(l.Store.Prefix, "{}") {
 		l.fail("store.prefix", "give a name without { or }, which Redis Cluster reads as a hash tag")
-	}
-	l.positive("store.lease", int64(l.Store.Lease))
-}
-
-func (l *loader) positive(key string, value int64) {
-	if value <= 0 {
-		l.fail(key, "must be more than 0; leave it out for the default")
 	}
 }
 
@@ -87,9 +79,6 @@ func (l *loader) checkModels() {
 		if isOpenAI(m.BaseURL) && !l.failed[strings.ToLower(key)+".base_url"] {
 			l.require(key+".api_key", string(m.APIKey), "an OpenAI API key, or the base_url of another server")
 		}
-		l.positive(key+".context_tokens", int64(m.ContextTokens))
-		l.positive(key+".timeout", int64(m.Timeout))
-		l.positive(key+".max_concurrent", int64(m.MaxConcurrent))
 		m.ReasoningEffort = strings.ToLower(m.ReasoningEffort)
 		if !l.isGiven(key + ".price.cached_input") {
 			m.Price.CachedInput = m.Price.Input
@@ -126,7 +115,11 @@ func (l *loader) checkTriggers() {
 		case t.Webhook != nil:
 			l.checkWebhook(key+".webhook", t.Webhook)
 		case l.require(key+".cron", t.Cron, "a cron schedule or a webhook"):
-			l.checkCron(key+".cron", t.Cron)
+			if strings.Contains(t.Cron, "TZ=") {
+				l.fail(key+".cron", "put the time zone under timezone, not in the schedule")
+			} else if _, err := schedule.Parse(t.Cron, ""); err != nil {
+				l.fail(key+".cron", "%v", err)
+			}
 			l.require(key+".message", t.Message, "what the agent is told at each tick")
 		}
 	})
@@ -139,12 +132,4 @@ func (l *loader) checkWebhook(key string, w *Webhook) {
 		l.fail(key, "has both token and hmac_secret; keep the one that the caller uses")
 	}
 	l.checkHeaderName(key+".hmac_header", w.HMACHeader)
-}
-
-func (l *loader) checkCron(key, spec string) {
-	if strings.Contains(spec, "TZ=") {
-		l.fail(key, "put the time zone under timezone, not in the schedule")
-	} else if _, err := schedule.Parse(spec, ""); err != nil {
-		l.fail(key, "%v", err)
-	}
 }

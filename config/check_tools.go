@@ -22,9 +22,7 @@ var (
 func (l *loader) checkTools() {
 	each("tools", l.Tools, func(key, name string, t *Tool) {
 		l.checkToolName(key, name)
-		l.checkAdmission(key+".for", t.For, operatorWords...)
-		l.positive(key+".timeout", int64(t.Timeout))
-		l.positive(key+".max_result_bytes", int64(t.MaxResultBytes))
+		l.checkList(key+".for", t.For, forWords)
 		l.checkParameters(key+".parameters", t.Parameters)
 		if t.HTTP != nil {
 			l.checkHTTP(key, t)
@@ -115,9 +113,7 @@ func (l *loader) checkHeaderName(key, name string) {
 
 func (l *loader) checkMCP(key, name string, s *MCPServer) {
 	l.checkToolName(key, name)
-	l.checkAdmission(key+".for", s.For, operatorWords...)
-	l.positive(key+".timeout", int64(s.Timeout))
-	l.positive(key+".max_result_bytes", int64(s.MaxResultBytes))
+	l.checkList(key+".for", s.For, forWords)
 	l.checkHeaders(key+".headers", s.Headers)
 	switch {
 	case len(s.Command) > 0 && s.URL != "":
@@ -146,7 +142,7 @@ func (l *loader) checkMCP(key, name string, s *MCPServer) {
 func (l *loader) checkCommand(key string, command Strings) {
 	program := command[0]
 	if strings.ContainsAny(program, `/\`) {
-		command[0] = l.source.path(program)
+		command[0] = l.source.file.onDisk(program)
 	}
 	if len(command) == 1 && strings.Contains(program, " ") {
 		if _, err := os.Stat(command[0]); err != nil {
@@ -160,21 +156,19 @@ func (l *loader) checkApproval(key string, a *Approval) {
 	if len(a.By) == 0 {
 		l.fail(key+".by", "missing; list who may approve")
 	}
-	l.checkList(key+".by", a.By)
+	l.checkList(key+".by", a.By, words)
 	approvers, counted := l.approvers(a.By)
 	counted = counted && len(l.problems) == before && len(a.By) > 0
-	l.positive(key+".quorum", int64(a.Quorum))
 	if counted && a.Quorum > len(approvers) {
 		l.fail(key+".quorum", "a quorum of %d can't be reached, since by covers only %d; lower it or add approvers", a.Quorum, len(approvers))
 	}
-	l.positive(key+".timeout", int64(a.Timeout))
 	l.checkWhen(key+".when", a.When)
 	for i := range a.Ask {
 		at := index(key+".ask", i)
 		ask := &a.Ask[i]
 		ask.To = l.target(at+".to", ask.To)
 		ask.Via = l.via(at+".via", ask.Via)
-		if counted && l.isName(ask.To) && !slices.ContainsFunc(l.members(ask.To), func(name string) bool { return approvers[name] }) {
+		if counted && l.names[ask.To] && !slices.ContainsFunc(l.members(ask.To), func(name string) bool { return approvers[name] }) {
 			l.fail(at+".to", "%s may not decide; add them to by, or ask someone else", ask.To)
 		}
 		if a.Timeout > 0 && ask.After >= a.Timeout {

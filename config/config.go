@@ -45,7 +45,7 @@ type Store struct {
 	// Prefix starts every Redis key.
 	Prefix string `yaml:"prefix" default:"gateway"`
 	// Lease is how long a dead replica's threads wait for another.
-	Lease Duration `yaml:"lease" default:"10s"`
+	Lease Duration `yaml:"lease" default:"10s" zero:"refused"`
 	// Retention is how long a thread with nothing open is kept after its last event. 0 keeps it for ever.
 	Retention Duration `yaml:"retention" default:"90d"`
 	// WaitReplicas is how many Redis replicas must have a write before it counts as stored.
@@ -63,7 +63,7 @@ type Limits struct {
 	// DailyTokens are budgets for each UTC day, shared by replicas.
 	DailyTokens DailyTokens `yaml:"daily_tokens"`
 	// SendFor is how long a message is retried before it fails.
-	SendFor Duration `yaml:"send_for" default:"24h"`
+	SendFor Duration `yaml:"send_for" default:"24h" zero:"refused"`
 	// ModelOutage is how long a model is retried before the run ends.
 	ModelOutage Duration `yaml:"model_outage" default:"15m"`
 	// AgentDepth is how many sub-agents deep a call may go.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,7 +25,7 @@ func (l *loader) decode(key string, n *node, v reflect.Value) {
 		l.decodeStruct(key, n, v)
 	case n.empty():
 	case v.Type() == reflect.TypeFor[JSON]():
-		v.SetBytes(l.appendJSON(nil, key, n))
+		v.SetBytes([]byte(l.toJSON(key, n)))
 	case kind == reflect.Map:
 		l.decodeMap(key, n, v)
 	case kind == reflect.Slice:
@@ -44,6 +45,7 @@ func (l *loader) expectMap(key string, n *node) {
 	}
 }
 
+// decodeStruct applies the tags of each field: its yaml key, its default, its enum of choices, and zero:"refused".
 func (l *loader) decodeStruct(key string, n *node, v reflect.Value) {
 	l.expectMap(key, n)
 	var names []string
@@ -67,6 +69,9 @@ func (l *loader) decodeStruct(key string, n *node, v reflect.Value) {
 		if choices, ok := field.Tag.Lookup("enum"); ok && l.isGiven(at) {
 			value.SetString(l.resolve(at, "one of the choices", value.String(), strings.Split(choices, ",")))
 		}
+		if field.Tag.Get("zero") == "refused" && value.IsZero() {
+			l.fail(at, "must be more than 0; leave it out for the default")
+		}
 	}
 	for _, e := range n.entries {
 		l.checkKey(key, e, names)
@@ -74,7 +79,7 @@ func (l *loader) decodeStruct(key string, n *node, v reflect.Value) {
 }
 
 func (l *loader) checkKey(key string, e entry, names []string) {
-	if found, ok := match(e.key, names); ok && found == e.key || key == "" && strings.HasPrefix(e.key, "x-") {
+	if slices.Contains(names, e.key) || key == "" && strings.HasPrefix(e.key, "x-") {
 		return
 	}
 	name := e.key
@@ -190,46 +195,39 @@ func setScalar(v reflect.Value, text string) error {
 	return nil
 }
 
-// appendJSON keeps the order of keys, since a model fills in arguments in the order of their schema.
-func (l *loader) appendJSON(out []byte, key string, n *node) []byte {
+// toJSON keeps the order of keys, since a model fills in arguments in the order of their schema.
+func (l *loader) toJSON(key string, n *node) string {
+	var parts []string
 	switch n.kind {
 	case mapNode:
-		out = append(out, '{')
-		for i, e := range n.entries {
-			if i > 0 {
-				out = append(out, ',')
-			}
+		for _, e := range n.entries {
 			l.mark(child(key, e.key), e.line)
-			out = l.appendJSON(append(appendString(out, e.key), ':'), child(key, e.key), e.value)
+			parts = append(parts, quoteJSON(e.key)+":"+l.toJSON(child(key, e.key), e.value))
 		}
-		return append(out, '}')
+		return "{" + strings.Join(parts, ",") + "}"
 	case listNode:
-		out = append(out, '[')
 		for i, item := range n.items {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			out = l.appendJSON(out, index(key, i), item)
+			parts = append(parts, l.toJSON(index(key, i), item))
 		}
-		return append(out, ']')
+		return "[" + strings.Join(parts, ",") + "]"
 	case blankNode, nullNode:
-		return append(out, "null"...)
+		return "null"
 	case boolNode:
-		return append(out, strings.ToLower(n.text)...)
+		return strings.ToLower(n.text)
 	case numberNode:
 		// What JSON wouldn't write as a number, such as +1415… or 007, stays text.
 		if number := strings.ReplaceAll(n.text, "_", ""); json.Valid([]byte(number)) {
-			return append(out, number...)
+			return number
 		}
 		if f, err := strconv.ParseFloat(n.text, 64); err == nil && strings.Contains(n.text, ".") {
-			return strconv.AppendFloat(out, f, 'g', -1, 64)
+			return strconv.FormatFloat(f, 'g', -1, 64)
 		}
 	}
 	text, _ := l.expand(key, n.text)
-	return appendString(out, text)
+	return quoteJSON(text)
 }
 
-func appendString(out []byte, text string) []byte {
+func quoteJSON(text string) string {
 	quoted, _ := json.Marshal(text) // a string always encodes
-	return append(out, quoted...)
+	return string(quoted)
 }

@@ -49,7 +49,7 @@ type IMAP struct {
 	// Mailbox is the folder to read.
 	Mailbox string `yaml:"mailbox" default:"INBOX"`
 	// Poll is how often to look, beside IDLE.
-	Poll Duration `yaml:"poll" default:"30s"`
+	Poll Duration `yaml:"poll" default:"30s" zero:"refused"`
 	// AuthservID is the name under which this server writes Authentication-Results, or "none" if it writes no name.
 	AuthservID string `yaml:"authserv_id"`
 }
@@ -133,8 +133,8 @@ func (l *loader) checkEmail(key string) {
 	if e.TLSCert != "" || e.TLSKey != "" {
 		l.require(key+".tls_cert", e.TLSCert, "the certificate of tls_key")
 		l.require(key+".tls_key", e.TLSKey, "the key of tls_cert")
-		e.TLSCert = l.source.path(e.TLSCert)
-		e.TLSKey = l.source.path(e.TLSKey)
+		e.TLSCert = l.source.file.onDisk(e.TLSCert)
+		e.TLSKey = l.source.file.onDisk(e.TLSKey)
 	}
 	if l.Limits.MessagesPerMinute == 0 && !l.isGiven(key+".replies_per_hour") {
 		e.RepliesPerHour = 0
@@ -161,7 +161,7 @@ func (l *loader) checkSMTP(key string, e *Email) {
 		s.TLS = "tls"
 	}
 	s.Username = cmp.Or(s.Username, e.Address)
-	s.CAFile = l.source.path(s.CAFile)
+	s.CAFile = l.source.file.onDisk(s.CAFile)
 }
 
 func (l *loader) checkIMAP(key string, e *Email) {
@@ -179,9 +179,8 @@ func (l *loader) checkIMAP(key string, e *Email) {
 	if e.OAuth2 == nil {
 		l.require(key+".password", string(m.Password), "the mailbox's password, or set oauth2")
 	}
-	l.positive(key+".poll", int64(m.Poll))
 	m.Username = cmp.Or(m.Username, e.Address)
-	m.CAFile = l.source.path(m.CAFile)
+	m.CAFile = l.source.file.onDisk(m.CAFile)
 	host, _, _ := net.SplitHostPort(m.Addr)
 	m.AuthservID = cmp.Or(strings.ToLower(m.AuthservID), authservIDs[host], host)
 }

@@ -66,9 +66,9 @@ func FromEnv(lookup func(string) (string, bool)) (*Config, error) {
 			root = root.set(e.key, "${"+e.name+"}")
 		}
 	}
-	src := newSource("")
-	src.fromEnv = true
-	return build(src, root, lookup)
+	l := newLoader(File{}, lookup)
+	l.source.fromEnv = true
+	return l.load(root)
 }
 
 // set returns a copy of a mapping with text at a dotted key.

@@ -28,8 +28,6 @@ type variable struct {
 	value func() string
 }
 
-func newSource(name string) source { return source{file: File{Path: name}, lines: map[string]int{}} }
-
 // Errorf describes a problem with a key such as agents.helper.tools or agents.helper.tools[2], citing the file and the
 // line of that key, or of the nearest one above it that the file has.
 func (c *Config) Errorf(key, format string, args ...any) error {

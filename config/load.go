@@ -27,7 +27,10 @@ func Parse(name string, text []byte, lookup func(string) (string, bool)) (*Confi
 	if err != nil {
 		return nil, err
 	}
-	return build(newSource(name), root, lookup)
+	if lookup == nil {
+		lookup = func(string) (string, bool) { return "", false }
+	}
+	return newLoader(File{Path: name}, lookup).load(root)
 }
 
 // open parses a file, and returns the loader for it.
@@ -41,7 +44,7 @@ func (f File) open() (*loader, *node, error) {
 		return nil, nil, err
 	}
 	root, err := parseTree(f.Path, text)
-	return newLoader(source{file: f, lines: map[string]int{}}, lookup), root, err
+	return newLoader(f, lookup), root, err
 }
 
 // loader fills a Config and gathers what is wrong with it.
@@ -57,21 +60,15 @@ type loader struct {
 	failed map[string]bool
 	// given holds the keys that have a value of the user's, not a default.
 	given map[string]bool
-	// groups holds the keys of each group's members.
-	groups map[string][]string
+	// names holds those of every person and group.
+	names map[string]bool
 }
 
-func build(src source, root *node, lookup func(string) (string, bool)) (*Config, error) {
-	return newLoader(src, lookup).load(root)
-}
-
-func newLoader(src source, lookup func(string) (string, bool)) *loader {
-	if lookup == nil {
-		lookup = func(string) (string, bool) { return "", false }
-	}
+func newLoader(file File, lookup func(string) (string, bool)) *loader {
 	return &loader{
-		Config: &Config{source: src}, lookup: lookup, forgives: func(string) bool { return false },
-		failed: map[string]bool{}, given: map[string]bool{}, groups: map[string][]string{},
+		Config: &Config{source: source{file: file, lines: map[string]int{}}},
+		lookup: lookup, forgives: func(string) bool { return false },
+		failed: map[string]bool{}, given: map[string]bool{}, names: map[string]bool{},
 	}
 }
 
@@ -89,6 +86,3 @@ func (l *loader) load(root *node) (*Config, error) {
 	}
 	return l.Config, nil
 }
-
-// path resolves a path on disk that the configuration gives.
-func (s *source) path(name string) string { return s.file.onDisk(name) }

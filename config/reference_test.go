@@ -212,7 +212,7 @@ func defaultJSON(k key) (text json.RawMessage) {
 	case k.Type.Kind() != reflect.String && json.Valid([]byte(value)):
 		text = json.RawMessage(value)
 	default:
-		text = appendString(nil, value)
+		text = json.RawMessage(quoteJSON(value))
 	}
 	return text
 }

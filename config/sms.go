@@ -17,7 +17,7 @@ type SMS struct {
 	// MessagingServiceSID sends through a Messaging Service.
 	MessagingServiceSID string `yaml:"messaging_service_sid"`
 	// MaxParts caps the texts that one reply becomes.
-	MaxParts int `yaml:"max_parts" default:"6"`
+	MaxParts int `yaml:"max_parts" default:"6" zero:"refused"`
 	// APIURL is that of the REST API.
 	APIURL string `yaml:"api_url" default:"https://api.twilio.com"`
 }
@@ -56,7 +56,6 @@ func (l *loader) checkSMS(key string) {
 	} else {
 		l.require(key+".from", s.MessagingServiceSID, "your Twilio number")
 	}
-	l.positive(key+".max_parts", int64(s.MaxParts))
 	s.APIURL = strings.TrimRight(l.httpURL(key+".api_url", s.APIURL), "/")
 	l.needPublicURL("Twilio signs its webhooks with it")
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -78,19 +79,19 @@ func parseTree(name string, data []byte) (*node, error) {
 	if err != nil {
 		return nil, SyntaxError(name, text, err)
 	}
-	b := treeBuilder{name: name, anchors: map[string]*node{}}
+	b := &treeBuilder{name: name, anchors: map[string]*node{}}
 	root := &node{}
 	for _, doc := range file.Docs {
 		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
 			continue
 		}
 		if !root.empty() {
-			return nil, b.errorf(doc.Body, "a second YAML document starts here; remove the --- before it")
+			b.fail(lineOf(doc.Body), "a second YAML document starts here; remove the --- before it")
 		}
-		root, err = b.convert(doc.Body)
-		if err != nil {
-			return nil, err
-		}
+		root = b.convert(doc.Body)
+	}
+	if b.err != nil {
+		return nil, b.err
 	}
 	if root.kind != mapNode {
 		return nil, fmt.Errorf("%s: expected keys such as models: and agents:; `gateway init` writes a file to start from", name)
@@ -138,6 +139,8 @@ func SyntaxError(name, text string, err error) error {
 type treeBuilder struct {
 	name    string
 	anchors map[string]*node
+	// err is the first fault. The tree is of no use after one.
+	err error
 }
 
 func lineOf(n ast.Node) int {
@@ -147,13 +150,13 @@ func lineOf(n ast.Node) int {
 	return 0
 }
 
-func (b treeBuilder) errorf(at ast.Node, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", b.name, lineOf(at), fmt.Sprintf(format, args...))
+func (b *treeBuilder) fail(line int, format string, args ...any) {
+	b.err = cmp.Or(b.err, fmt.Errorf("%s:%d: %s", b.name, line, fmt.Sprintf(format, args...)))
 }
 
-func (b treeBuilder) convert(from ast.Node) (*node, error) {
-	if from == nil {
-		return &node{}, nil
+func (b *treeBuilder) convert(from ast.Node) *node {
+	if from == nil || b.err != nil {
+		return &node{}
 	}
 	n := &node{kind: stringNode, line: lineOf(from), size: 1}
 	switch from := from.(type) {
@@ -175,63 +178,48 @@ func (b treeBuilder) convert(from ast.Node) (*node, error) {
 	case *ast.MappingKeyNode:
 		return b.convert(from.Value)
 	case *ast.TagNode:
-		return b.tagged(from)
+		if !strings.HasPrefix(from.Start.Value, "!!") {
+			b.fail(n.line, "! starts a YAML tag; put the value in quotes")
+		}
+		value := b.convert(from.Value)
+		if from.Start.Value != "!!str" || value.text == "" {
+			return value
+		}
+		n.line = value.line
+		n.text = value.text
 	case *ast.AnchorNode:
-		value, err := b.convert(from.Value)
-		b.anchors[from.Name.GetToken().Value] = value
-		return value, err
+		n = b.convert(from.Value)
+		b.anchors[from.Name.GetToken().Value] = n
 	case *ast.AliasNode:
 		if value, ok := b.anchors[from.Value.GetToken().Value]; ok {
-			return value, nil
+			return value
 		}
-		return nil, b.errorf(from, `* starts an alias, and no anchor above has this name; if it is text, such as "*@example.com", put it in quotes`)
+		b.fail(n.line, `* starts an alias, and no anchor above has this name; if it is text, such as "*@example.com", put it in quotes`)
 	case *ast.SequenceNode:
 		n.kind = listNode
 		for _, value := range from.Values {
-			item, err := b.convert(value)
-			if err != nil {
-				return nil, err
-			}
+			item := b.convert(value)
 			n.items = append(n.items, item)
 			n.size += item.size
 		}
 	case *ast.MappingNode:
 		n.kind = mapNode
-		if err := b.fill(n, from.Values); err != nil {
-			return nil, err
-		}
+		b.fill(n, from.Values)
 	default:
 		n.text = from.GetToken().Value
 	}
 	if n.size > maxNodes {
-		return nil, b.errorf(from, "aliases expand to more than %d values", maxNodes)
+		b.fail(n.line, "aliases expand to more than %d values", maxNodes)
 	}
-	return n, nil
-}
-
-func (b treeBuilder) tagged(from *ast.TagNode) (*node, error) {
-	if !strings.HasPrefix(from.Start.Value, "!!") {
-		return nil, b.errorf(from, "! starts a YAML tag; put the value in quotes")
-	}
-	n, err := b.convert(from.Value)
-	if err == nil && from.Start.Value == "!!str" && n.text != "" {
-		n = &node{kind: stringNode, line: n.line, text: n.text, size: 1}
-	}
-	return n, err
+	return n
 }
 
 // fill sets a mapping's own entries, then those of its merge keys that it lacks.
-func (b treeBuilder) fill(n *node, pairs []*ast.MappingValueNode) error {
+func (b *treeBuilder) fill(n *node, pairs []*ast.MappingValueNode) {
 	var merged []*node
 	for _, pair := range pairs {
-		key, err := b.convert(pair.Key)
-		if err != nil {
-			return err
-		}
-		value, err := b.convert(pair.Value)
-		if err != nil {
-			return err
-		}
+		key := b.convert(pair.Key)
+		value := b.convert(pair.Value)
 		n.size += value.size
 		switch {
 		case !pair.Key.IsMergeKey():
@@ -244,7 +232,7 @@ func (b treeBuilder) fill(n *node, pairs []*ast.MappingValueNode) error {
 	}
 	for _, other := range merged {
 		if other.kind != mapNode {
-			return fmt.Errorf("%s:%d: << merges keys, so it needs an alias of a mapping", b.name, n.line)
+			b.fail(n.line, "<< merges keys, so it needs an alias of a mapping")
 		}
 		for _, e := range other.entries {
 			if _, ok := n.find(e.key); !ok {
@@ -252,5 +240,4 @@ func (b treeBuilder) fill(n *node, pairs []*ast.MappingValueNode) error {
 			}
 		}
 	}
-	return nil
 }

@@ -121,7 +121,7 @@ func (l *loader) variable(name string) (value string, ok bool, err error) {
 	if value != "" || path == "" {
 		return value, ok, nil
 	}
-	text, err := ReadText(l.source.path(path))
+	text, err := ReadText(l.source.file.onDisk(path))
 	if err != nil {
 		return "", false, fmt.Errorf("%s%s: %w", name, fileSuffix, err)
 	}
