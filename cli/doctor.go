@@ -34,21 +34,13 @@ and is safe beside a running gateway.`,
 		if err != nil {
 			return err
 		}
-		ctx := cmd.Context()
-		tally := doctor.Report(cmd.OutOrStdout(), func(yield func(diagnosis.Finding) bool) {
-			yield(diagnosis.Finding{Check: "Configuration in " + cmp.Or(source.path(), "the environment")})
-			for finding := range doctor.Examine(ctx, cfg, *timeout) {
-				// After an interruption, every check that is left fails for that reason alone.
-				if ctx.Err() != nil || !yield(finding) {
-					return
-				}
-			}
-		})
-		if ctx.Err() != nil {
-			return ctx.Err()
+		report := doctor.Report{Out: cmd.OutOrStdout()}
+		report.Add(diagnosis.Finding{Check: "Configuration in " + cmp.Or(source.path(), "the environment")})
+		if err := report.Examine(cmd.Context(), cfg, *timeout); err != nil {
+			return err
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "\n%v.\n", tally)
-		if tally.Failures > 0 {
+		fmt.Fprintf(report.Out, "\n%d ok, %d to look at, %d failed.\n", report.Passed, report.Warnings, report.Failures)
+		if report.Failures > 0 {
 			return errors.New("fix what failed, and run doctor again")
 		}
 		return nil

@@ -2,10 +2,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // small images and Windows have no time zone database
 
@@ -93,7 +97,12 @@ func (m misuse) Unwrap() error { return m.error }
 // execute runs a command line, reports its error and returns the exit status.
 func execute(ctx context.Context, root *cobra.Command) int {
 	started := false
-	markStart(root, &started)
+	// Cobra's complaints about the command line come before this hook, but for those about missing and clashing flags.
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
@@ -111,15 +120,26 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	return exitFailed
 }
 
-// markStart tells a command's own errors from cobra's complaints about the command line, which come before it starts.
-func markStart(cmd *cobra.Command, started *bool) {
-	if run := cmd.RunE; run != nil {
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			*started = true
-			return run(cmd, args)
-		}
+// release is set by scripts/release.sh and the Dockerfile.
+var release string
+
+// version is the release's name, or else what the Go toolchain made of the commit.
+func version() string {
+	built := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		built = cmp.Or(info.Main.Version, built)
 	}
-	for _, sub := range cmd.Commands() {
-		markStart(sub, started)
+	return cmp.Or(release, built)
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "gateway %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
 	}
 }

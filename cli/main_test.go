@@ -93,6 +93,7 @@ func TestCommandLine(t *testing.T) {
 	wantExit(t, "verson", exitMisuse, "Did you mean this?")
 	wantExit(t, "version --loud", exitMisuse, "See `gateway version --help`")
 	wantExit(t, "version extra", exitMisuse)
+	wantExit(t, "chat --agent a --thread b", exitMisuse, "See `gateway chat --help`")
 }
 
 func TestEveryCommandExplainsItself(t *testing.T) {

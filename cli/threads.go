@@ -101,7 +101,8 @@ func defineList(cmd *cobra.Command) threadsRun {
 		if err != nil || c.json {
 			return printJSON(c.out, page, err)
 		}
-		if printThreads(c.out, page.Threads); len(page.Threads) == 0 {
+		printThreads(c.out, page.Threads)
+		if len(page.Threads) == 0 {
 			fmt.Fprintln(c.notes, "No thread matches.")
 		}
 		if page.Next != "" {

@@ -39,13 +39,15 @@ func (s *adminSource) client() (admin.Client, error) {
 		value, _ := lookup(name)
 		return strings.TrimSpace(value)
 	}
-	address, token := cmp.Or(strings.TrimSpace(s.url), variable("GATEWAY_ADMIN_URL")), variable("GATEWAY_ADMIN_TOKEN")
+	address := cmp.Or(strings.TrimSpace(s.url), variable("GATEWAY_ADMIN_URL"))
+	token := variable("GATEWAY_ADMIN_TOKEN")
 	listen := cmp.Or(variable("GATEWAY_ADMIN_LISTEN"), "8081")
 	// Someone who names both needs none of the other secrets that the configuration asks for.
 	if hasFile := s.config.path() != ""; token == "" || hasFile && address == "" {
 		switch cfg, err := s.config.load(); {
 		case err == nil:
-			listen, token = cfg.Admin.Listen, string(cfg.Admin.Token)
+			listen = cfg.Admin.Listen
+			token = string(cfg.Admin.Token)
 		case hasFile:
 			return admin.Client{}, err
 		}

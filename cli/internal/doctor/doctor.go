@@ -4,12 +4,14 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"iter"
+	"io"
+	"math"
 	"time"
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/diagnosis"
+	"github.com/gateway/gateway/internal/display"
 	"github.com/gateway/gateway/internal/secrets"
 	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/telemetry"
@@ -38,29 +40,55 @@ func probes(cfg *config.Config) []probe {
 	return append(all, probe{"Models and MCP servers", func(ctx context.Context) findings { return agent.Diagnose(ctx, cfg) }})
 }
 
-// Examine runs every check side by side, and yields the findings in a fixed order, each as soon as it can.
-// It sends no message and calls no tool, and is safe beside a running gateway.
-func Examine(ctx context.Context, cfg *config.Config, patience time.Duration) iter.Seq[diagnosis.Finding] {
-	return func(yield func(diagnosis.Finding) bool) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		scrubber := secrets.New(cfg.Secrets()...)
-		var pending []chan findings
-		for _, p := range probes(cfg) {
-			result := make(chan findings, 1)
-			pending = append(pending, result)
-			go func() { result <- p.within(ctx, patience) }()
+// Report prints findings as they come, and counts them.
+type Report struct {
+	Out                        io.Writer
+	Passed, Warnings, Failures int
+}
+
+// Examine runs every check side by side, and adds the findings in a fixed order, each as soon as it can.
+// It sends no message and calls no tool, and is safe beside a running gateway. It fails only if ctx ends.
+func (r *Report) Examine(ctx context.Context, cfg *config.Config, patience time.Duration) error {
+	var pending []chan findings
+	for _, p := range probes(cfg) {
+		result := make(chan findings, 1)
+		pending = append(pending, result)
+		go func() { result <- p.within(ctx, patience) }()
+	}
+	scrubber := secrets.New(cfg.Secrets()...)
+	for _, result := range pending {
+		found := <-result
+		if ctx.Err() != nil {
+			return ctx.Err() // every check that is left fails for that reason alone
 		}
-		for _, result := range pending {
-			for _, f := range <-result {
-				f.Problem = scrubber.Hide(f.Problem)
-				f.Fix = scrubber.Hide(f.Fix)
-				if !yield(f) {
-					return
-				}
-			}
+		for _, f := range found {
+			f.Problem = scrubber.Hide(f.Problem)
+			f.Fix = scrubber.Hide(f.Fix)
+			r.Add(f)
 		}
 	}
+	return nil
+}
+
+// Add prints a finding and counts it.
+func (r *Report) Add(f diagnosis.Finding) {
+	const trouble = "%s  %s: %s\n      Fix: %s\n"
+	switch {
+	case f.Problem == "":
+		r.Passed++
+		fmt.Fprintf(r.Out, "ok    %s\n", oneLine(f.Check))
+	case f.Warning:
+		r.Warnings++
+		fmt.Fprintf(r.Out, trouble, "warn", oneLine(f.Check), oneLine(f.Problem), oneLine(f.Fix))
+	default:
+		r.Failures++
+		fmt.Fprintf(r.Out, trouble, "FAIL", oneLine(f.Check), oneLine(f.Problem), oneLine(f.Fix))
+	}
+}
+
+// oneLine keeps what a server said from breaking the layout or steering the terminal.
+func oneLine(text string) string {
+	return display.Printable(display.Line(text, math.MaxInt))
 }
 
 // lastWord is how long a probe that has run out of time gets to say which of its checks did.

@@ -78,9 +78,12 @@ func pings(r standin.Request) standin.Response {
 	return standin.Say("Done.")
 }
 
-func (p patient) examine(patience time.Duration) (string, doctor.Tally) {
+func (p patient) examine(patience time.Duration) (string, doctor.Report) {
 	var out strings.Builder
-	tally := doctor.Report(&out, doctor.Examine(p.t.Context(), p.Config, patience))
+	tally := doctor.Report{Out: &out}
+	if err := tally.Examine(p.t.Context(), p.Config, patience); err != nil {
+		p.t.Fatal(err)
+	}
 	return out.String(), tally
 }
 
@@ -289,7 +292,8 @@ func TestASilentServerIsGivenUpOn(t *testing.T) {
 
 func TestAServersWordsCannotSteerTheTerminal(t *testing.T) {
 	var out strings.Builder
-	doctor.Report(&out, slices.Values([]diagnosis.Finding{{Check: "Model", Problem: "no\r\nok  \x1b[2Jfine", Fix: "Wait."}}))
+	report := doctor.Report{Out: &out}
+	report.Add(diagnosis.Finding{Check: "Model", Problem: "no\r\nok  \x1b[2Jfine", Fix: "Wait."})
 	if want := "FAIL  Model: no ok \\u001b[2Jfine\n      Fix: Wait.\n"; out.String() != want {
 		t.Errorf("got %q, want %q", &out, want)
 	}
