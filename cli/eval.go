@@ -108,11 +108,13 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer stop()
-	runner, err := eval.NewRunner(cmd.Context(), cfg, f.source.program.added, cases)
-	if errors.As(err, new(eval.Invalid)) {
-		return misuse{err}
-	} else if err != nil {
+	safe, err := evidence.Disarm(cmd.Context(), cfg, f.source.program.added)
+	if err != nil {
 		return err
+	}
+	runner, err := eval.NewRunner(safe, cases)
+	if err != nil {
+		return misuse{err}
 	}
 	var junit *os.File
 	if f.junit != "" { // before the model is paid for
@@ -122,10 +124,8 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 		}
 		defer junit.Close()
 	}
-	var erase func()
-	f.Progress, erase = progressBar(cmd.ErrOrStderr(), "trials")
+	f.Progress = progressBar(cmd.ErrOrStderr(), "trials")
 	report, err := runner.Run(cmd.Context(), f.Options)
-	erase()
 	if err != nil {
 		return err
 	}

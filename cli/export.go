@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
 )
@@ -45,21 +46,9 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 		if err != nil {
 			return misuse{fmt.Errorf("--redact: %w", err)}
 		}
-		write, err := exporter(cmd, threads, hide, markdown)
+		exported, err := threads.export(cmd, args, *filter, hide, markdown)
 		if err != nil {
 			return err
-		}
-		exported := 0
-		for t, err := range threads.choose(cmd.Context(), args, *filter) {
-			if err != nil {
-				return err
-			}
-			hide.Meet(t)
-			if written, err := write(t); err != nil {
-				return err
-			} else if written {
-				exported++
-			}
 		}
 		if exported == 0 {
 			return errors.New("there is nothing to export: no thread passes the filters, or no model answered in those that do")
@@ -71,23 +60,32 @@ hidden. Names and addresses stay unless you add --anonymize.`,
 	return cmd
 }
 
-// exporter returns what writes one thread, and reports whether it held anything to write.
-func exporter(cmd *cobra.Command, threads *archive, hide *evidence.Redactor, markdown bool) (func(evidence.Thread) (bool, error), error) {
+// export writes the chosen threads, and counts those that held anything to write.
+func (a *archive) export(cmd *cobra.Command, names []string, filter evidence.Filter, hide *evidence.Redactor, markdown bool) (exported int, err error) {
 	ctx := cmd.Context()
-	out := cmd.OutOrStdout()
-	if markdown {
-		return func(t evidence.Thread) (bool, error) {
-			return true, evidence.WriteMarkdown(out, hide, t, threads.standIn)
-		}, nil
-	}
-	agents, err := threads.agents(ctx, threads.cfg, nil)
-	return func(t evidence.Thread) (bool, error) {
-		if gone := t.UnknownAgent(threads.cfg); gone != "" {
-			fmt.Fprintf(cmd.ErrOrStderr(), "warning: thread %s is left out, since its agent %q is not in the configuration\n", t.ID, gone)
-			return false, nil
+	var agents *agent.Service
+	if !markdown {
+		agents, err = a.agents(ctx, a.cfg, nil)
+		if err != nil {
+			return 0, err
 		}
-		threads.warnOfGaps(threads.cfg, t)
-		lines, err := evidence.WriteExamples(ctx, out, agents, hide, t)
-		return lines > 0, err
-	}, err
+	}
+	err = evidence.Walk(ctx, a, names, filter, func(t evidence.Thread) error {
+		hide.Meet(t)
+		if markdown {
+			exported++
+			return evidence.WriteMarkdown(cmd.OutOrStdout(), hide, t, a.standIn)
+		}
+		if gone := t.UnknownAgent(a.cfg); gone != "" {
+			fmt.Fprintf(a.stderr, "warning: thread %s is left out, since its agent %q is not in the configuration\n", t.ID, gone)
+			return nil
+		}
+		a.warnOfGaps(a.cfg, t)
+		lines, err := evidence.WriteExamples(ctx, cmd.OutOrStdout(), agents, hide, t)
+		if lines > 0 {
+			exported++
+		}
+		return err
+	})
+	return exported, err
 }

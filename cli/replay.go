@@ -70,12 +70,13 @@ func (f *replayFlags) run(cmd *cobra.Command, names []string) error {
 	}
 	defer threads.close()
 	var chosen []evidence.Thread
-	for t, err := range threads.choose(ctx, names, *f.filter) {
-		if err != nil {
-			return err
-		}
+	err = evidence.Walk(ctx, threads, names, *f.filter, func(t evidence.Thread) error {
 		threads.warnOfGaps(cfg, t)
 		chosen = append(chosen, t)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	var witness evidence.Witness
 	agents, err := threads.agents(ctx, cfg, &witness)
@@ -86,9 +87,7 @@ func (f *replayFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	draw, erase := progressBar(cmd.ErrOrStderr(), "decisions")
-	replay, err := evidence.RunReplay(ctx, agents, hide, chosen, f.parallel, draw)
-	erase()
+	replay, err := evidence.RunReplay(ctx, agents, hide, chosen, f.parallel, progressBar(cmd.ErrOrStderr(), "decisions"))
 	if err != nil {
 		return err
 	}

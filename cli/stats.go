@@ -17,7 +17,8 @@ choose whole threads.`,
 		Example: `  gateway stats
   gateway stats --since 7d --agent support --json`,
 	}
-	source, filter := p.storeFlags(cmd), filterFlags(cmd)
+	source := p.storeFlags(cmd)
+	filter := filterFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "write the figures as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		threads, err := source.openArchive(cmd, config.Needs{})
@@ -26,13 +27,15 @@ choose whole threads.`,
 		}
 		defer threads.close()
 		stats := evidence.NewStats()
-		for t, err := range threads.choose(cmd.Context(), args, *filter) {
-			if err != nil {
-				return err
-			}
+		err = evidence.Walk(cmd.Context(), threads, args, *filter, func(t evidence.Thread) error {
 			stats.Add(t)
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		if stats.StandIn = threads.standIn; *asJSON {
+		stats.StandIn = threads.standIn
+		if *asJSON {
 			return evidence.WriteJSON(cmd.OutOrStdout(), stats)
 		}
 		stats.WriteText(cmd.OutOrStdout())

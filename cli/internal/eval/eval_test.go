@@ -98,13 +98,22 @@ func writeCase(t *testing.T, text string) string {
 	return path
 }
 
+func disarmed(t *testing.T, cfg *config.Config) evidence.Disarmed {
+	t.Helper()
+	safe, err := evidence.Disarm(t.Context(), cfg, snapshot.Extensions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return safe
+}
+
 func runnerOf(t *testing.T, cfg *config.Config, path string) *Runner {
 	t.Helper()
 	cases, err := Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	runner, err := NewRunner(t.Context(), cfg, snapshot.Extensions{}, cases)
+	runner, err := NewRunner(disarmed(t, cfg), cases)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gateway/gateway/cli/internal/evidence"
 )
@@ -15,6 +16,8 @@ type Step struct {
 	// Delegated marks a sub-agent's step.
 	Delegated bool            `json:"delegated,omitempty"`
 	Calls     []evidence.Call `json:"calls"`
+
+	at time.Time
 }
 
 func callsOf(steps []Step) (calls []evidence.Call) {
@@ -63,7 +66,7 @@ func (e Expect) missingQuestion(steps []Step) []string {
 	}
 	found := []string{"missing question: nothing was asked with contact_human and a wait"}
 	for _, call := range callsOf(steps) {
-		if speech := call.Speech(); speech.Asks() {
+		if speech := call.Speech(); speech.Waits() {
 			found = e.Asks.differences("question", speech.Message)
 			if found == nil {
 				break

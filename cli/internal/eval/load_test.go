@@ -7,8 +7,6 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/gateway/gateway/internal/server/snapshot"
 )
 
 func TestBadCasesAreRefusedWithFileLineAndCause(t *testing.T) {
@@ -51,7 +49,7 @@ func TestBadCasesAreRefusedWithFileLineAndCause(t *testing.T) {
 		path := writeCase(t, text)
 		cases, err := Load(path)
 		if err == nil {
-			_, err = NewRunner(t.Context(), cfg, snapshot.Extensions{}, cases)
+			_, err = NewRunner(disarmed(t, cfg), cases)
 		}
 		if err == nil || !strings.Contains(err.Error(), path+want) {
 			t.Errorf("for\n%s\ngot %v\nwant %s", text, err, want)

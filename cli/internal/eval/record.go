@@ -13,7 +13,7 @@ import (
 	"github.com/goccy/go-yaml/token"
 
 	"github.com/gateway/gateway/cli/internal/evidence"
-	"github.com/gateway/gateway/internal/reducer/intent"
+	"github.com/gateway/gateway/internal/view"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -27,13 +27,13 @@ func Record(ctx context.Context, from evidence.Source, t evidence.Thread, hide *
 	if opened.ForkOf.Thread != "" {
 		return nil, nil, fmt.Errorf("this is a fork, and a case can't start midway; record %s, and edit its turns", opened.ForkOf.Thread)
 	}
-	entries, err := family(ctx, from, t)
-	if err != nil {
-		return nil, nil, err
-	}
 	r := recorder{
 		c:    &Case{Description: "Recorded from thread " + string(t.ID) + ".", Tools: map[string]Results{}},
-		hide: hide, opened: opened, arguments: map[callKey]string{}, running: map[callKey]bool{}, asked: map[callKey]string{},
+		hide: hide,
+	}
+	entries, err := r.gather(ctx, from, t)
+	if err != nil {
+		return nil, nil, err
 	}
 	for _, e := range entries {
 		r.add(e)
@@ -58,74 +58,83 @@ func (c *Case) YAML() ([]byte, error) {
 // plainText is what surely needs no quotes. The library alone leaves some texts bare that it can't read back, such as "? x".
 var plainText = regexp.MustCompile(`^\pL[\pL\pN _.,!?'@-]*$`)
 
+type recorder struct {
+	c        *Case
+	hide     *evidence.Redactor
+	warnings []string
+
+	subAgents []string
+	steps     []Step // of the latest turn
+}
+
 // entry is an event of a thread or of one of its sub-agents.
 type entry struct {
 	thread.Event
-	thread    thread.ID
-	delegated bool
-	step      []evidence.Call
-	handled   thread.Handling
+	in evidence.Thread
+	// calls are those of a model's response.
+	calls []evidence.Call
 }
 
-type callKey struct {
-	thread thread.ID
-	call   string
-}
-
-// family returns the events of a thread and its sub-agents, in the order of their happening.
-func family(ctx context.Context, from evidence.Source, t evidence.Thread) ([]entry, error) {
-	steps := map[int64][]evidence.Call{}
-	handled := map[int64]thread.Handling{}
-	for _, step := range t.Decisions() {
-		steps[step.Seq] = step.Calls
-	}
-	for _, r := range t.Received {
-		if r.Handled != nil {
-			handled[r.Seq] = r.Handled.As
-		}
-	}
-	var own, others []entry
+// gather records what the tools gave in a thread and its sub-agents, and returns their events in the order of their happening.
+func (r *recorder) gather(ctx context.Context, from evidence.Source, t evidence.Thread) (all []entry, err error) {
+	var others []entry
 	for _, call := range t.Calls {
 		if call.Child == "" {
+			r.result(t, call)
 			continue
 		}
-		child, err := evidence.Read(ctx, from, call.Child)
+		r.subAgents = append(r.subAgents, call.Name)
+		child, err := from.Read(ctx, call.Child)
 		if err != nil {
 			return nil, fmt.Errorf("read a sub-agent's %w", err)
 		}
-		entries, err := family(ctx, from, child)
+		entries, err := r.gather(ctx, from, child)
 		if err != nil {
 			return nil, err
 		}
 		others = append(others, entries...)
 	}
-	for _, e := range t.Events {
-		own = append(own, entry{e, t.ID, t.Opened.Parent != nil, steps[e.Seq], handled[e.Seq]})
+	calls := map[int64][]evidence.Call{}
+	for _, step := range t.Decisions() {
+		calls[step.Seq] = step.Calls
 	}
 	// Clocks differ between replicas, so time only decides where a sub-agent's events go among the thread's own.
 	slices.SortStableFunc(others, func(a, b entry) int { return a.At.Compare(b.At) })
-	var all []entry
-	for _, e := range own {
+	for _, e := range t.Events {
 		for len(others) > 0 && others[0].At.Before(e.At) {
 			all = append(all, others[0])
 			others = others[1:]
 		}
-		all = append(all, e)
+		all = append(all, entry{Event: e, in: t, calls: calls[e.Seq]})
 	}
 	return append(all, others...), nil
 }
 
-type recorder struct {
-	c        *Case
-	hide     *evidence.Redactor
-	opened   thread.Opened
-	warnings []string
+// result adds what came of a call to the case's tools, if one of them ran.
+func (r *recorder) result(t evidence.Thread, call *view.Call) {
+	if call.Started.IsZero() || call.Ended.Seq == 0 || slices.Contains(intents, call.Name) {
+		return
+	}
+	result := Result{Args: r.pattern(call.Arguments)}
+	if approval := lastApproval(t, call.ID); approval != nil {
+		result.Args = r.pattern(string(approval.Arguments)) // an approver may have edited them
+	}
+	if call.State == view.Failed {
+		result.Error = r.hide.Text(call.Result)
+	} else {
+		result.Result = r.value(call.Result)
+	}
+	r.c.Tools[call.Name] = append(r.c.Tools[call.Name], result)
+}
 
-	steps     []Step // of the latest turn
-	arguments map[callKey]string
-	running   map[callKey]bool
-	// asked holds the tool of each open request for approval, and contact_human for a question in the conversation itself.
-	asked map[callKey]string
+// lastApproval returns nil for a call that needed none.
+func lastApproval(t evidence.Thread, call string) *view.Request {
+	for _, approval := range slices.Backward(t.Approvals) {
+		if approval.Call == call {
+			return approval
+		}
+	}
+	return nil
 }
 
 func (r *recorder) warn(text string) {
@@ -135,13 +144,15 @@ func (r *recorder) warn(text string) {
 }
 
 func (r *recorder) add(e entry) {
+	delegated := e.in.Opened.Parent != nil
 	switch data := e.Data.(type) {
 	case *thread.HumanMessage:
-		if !data.Guest && (e.handled == "" || data.Command == thread.CommandNew || data.Command == thread.CommandCancel) {
-			r.message(data)
+		handled := slices.ContainsFunc(e.in.Received, func(m *view.Received) bool { return m.Seq == e.Seq && m.Handled != nil })
+		if !data.Guest && (!handled || data.Command == thread.CommandNew || data.Command == thread.CommandCancel) {
+			r.message(e, data)
 		}
 	case *thread.Trigger:
-		if turn := (Turn{Trigger: data.Name}); !e.delegated {
+		if turn := (Turn{Trigger: data.Name}); !delegated {
 			if data.Body != "" {
 				turn.Body = &Value{r.hide.JSON(data.Body)}
 			}
@@ -149,35 +160,21 @@ func (r *recorder) add(e entry) {
 		}
 	case *thread.ReminderDue:
 		r.begin(Turn{Remind: true})
-	case *thread.ContactStarted:
-		if len(data.Recipients) == 0 {
-			r.asked[callKey{e.thread, data.Call}] = intent.ContactHuman
-		}
 	case *thread.ContactAnswered:
 		if data.Outcome == thread.OutcomeAnswered || data.Outcome == thread.OutcomeSkipped {
 			r.begin(Turn{From: nameOf(data.From), Answer: cmp.Or(r.hide.Text(data.Text), "skip")})
 		}
-	case *thread.ApprovalRequested:
-		r.asked[callKey{e.thread, data.Call}] = data.Tool
-		r.arguments[callKey{e.thread, data.Call}] = string(data.Arguments)
 	case *thread.ApprovalDecided:
-		r.vote(data, r.asked[callKey{e.thread, data.Call}])
-	case *thread.Prefetched:
-		r.intend(e.thread, data.Intents)
-	case *thread.ModelResponse:
-		r.intend(e.thread, data.Intents)
-		if !data.SetAside {
-			r.steps = append(r.steps, Step{Delegated: e.delegated, Calls: e.step})
+		if approval := lastApproval(e.in, data.Call); approval != nil && data.Refused == "" {
+			r.vote(data, approval.Tool)
 		}
-		if !e.delegated {
+	case *thread.ModelResponse:
+		if !data.SetAside {
+			r.steps = append(r.steps, Step{Delegated: delegated, Calls: e.calls})
+		}
+		if !delegated {
 			r.c.Agent = data.Agent
 		}
-	case *thread.ToolStarted:
-		r.running[callKey{e.thread, data.Call}] = data.Child == "" && !slices.Contains(intents, data.Tool)
-	case *thread.ToolResult:
-		r.result(callKey{e.thread, data.Call}, data.Tool, Result{Result: r.value(data.Result)})
-	case *thread.Error:
-		r.result(callKey{e.thread, data.Call}, data.Tool, Result{Error: r.hide.Text(data.Message)})
 	case *thread.Stopped, *thread.OperatorMessage, *thread.RunEnded:
 		r.warn("a case can't repeat the thread's " + data.Type() + " event")
 	}
@@ -185,13 +182,7 @@ func (r *recorder) add(e entry) {
 
 func nameOf(s thread.Sender) string { return cmp.Or(s.Person, s.Address) }
 
-func (r *recorder) intend(id thread.ID, calls []thread.Intent) {
-	for _, call := range calls {
-		r.arguments[callKey{id, call.ID}] = call.Arguments
-	}
-}
-
-func (r *recorder) message(m *thread.HumanMessage) {
+func (r *recorder) message(e entry, m *thread.HumanMessage) {
 	if len(m.Attachments)+len(m.Earlier) > 0 {
 		r.warn("attachments, and messages from before the agent was brought in, are left out")
 	}
@@ -199,10 +190,10 @@ func (r *recorder) message(m *thread.HumanMessage) {
 	if m.Command != "" && m.Command != thread.CommandOptIn {
 		turn.Say = "/" + string(m.Command)
 	}
-	if c := r.opened.Conversation; r.c.Via == "" {
+	if c := e.in.Opened.Conversation; r.c.Via == "" {
 		r.c.From = turn.From
 		r.c.Via = m.Channel
-		if !r.opened.Private && m.Channel == c.Channel && c.Channel != thread.ChannelAPI {
+		if !e.in.Opened.Private && m.Channel == c.Channel && c.Channel != thread.ChannelAPI {
 			r.c.In = c.Peer
 		}
 	}
@@ -213,11 +204,9 @@ func (r *recorder) message(m *thread.HumanMessage) {
 	if turn.From == r.c.From {
 		turn.From = ""
 	}
-	for _, tool := range r.asked {
-		if tool == intent.ContactHuman && m.Command == "" {
-			r.begin(Turn{From: turn.From, Answer: turn.Say})
-			return
-		}
+	if m.Command == "" && awaitsAnswer(e) {
+		r.begin(Turn{From: turn.From, Answer: turn.Say})
+		return
 	}
 	// Messages that the agent answered together become one.
 	if n := len(r.c.Turns); n > 0 && len(r.steps) == 0 && m.Command == "" {
@@ -229,10 +218,15 @@ func (r *recorder) message(m *thread.HumanMessage) {
 	r.begin(turn)
 }
 
+// awaitsAnswer reports whether a question to the thread's own conversation was open at an event.
+func awaitsAnswer(e entry) bool {
+	return slices.ContainsFunc(e.in.Questions, func(q *view.Request) bool {
+		endedBefore := func(c *view.Call) bool { return c.ID == q.Call && c.Ended.Seq != 0 && c.Ended.Seq < e.Seq }
+		return len(q.Who) == 0 && q.Seq < e.Seq && !slices.ContainsFunc(e.in.Calls, endedBefore)
+	})
+}
+
 func (r *recorder) vote(vote *thread.ApprovalDecided, tool string) {
-	if vote.Refused != "" || tool == "" {
-		return
-	}
 	turn := Turn{From: nameOf(vote.By), Deny: tool, Comment: r.hide.Text(vote.Comment)}
 	if vote.Approved {
 		turn.Approve = tool
@@ -242,14 +236,6 @@ func (r *recorder) vote(vote *thread.ApprovalDecided, tool string) {
 		}
 	}
 	r.begin(turn)
-}
-
-func (r *recorder) result(key callKey, tool string, result Result) {
-	delete(r.asked, key)
-	if r.running[key] {
-		result.Args = r.pattern(r.arguments[key])
-		r.c.Tools[tool] = append(r.c.Tools[tool], result)
-	}
 }
 
 // value keeps a text as it is, unless it is JSON that would be written back the same.
@@ -296,27 +282,20 @@ func (r *recorder) endTurn() {
 	for _, call := range callsOf(steps) {
 		wanted := Wanted{Tool: call.Tool, Args: r.pattern(call.Arguments)}
 		switch speech := call.Speech(); {
-		case call.Refused, !call.Acts() && !speech.Asks() && speech.To == "":
+		case call.Refused, !call.Acts() && !speech.Waits() && speech.To == "":
 			continue
 		case !call.Acts():
 			arguments := map[string]any{}
 			if speech.To != "" {
 				arguments["to"] = speech.To
 			}
-			if speech.Asks() {
+			if speech.Waits() {
 				arguments["wait"] = speech.Wait
 			}
 			wanted.Args = &Pattern{Value{arguments}}
-		case slices.Contains(intents, call.Tool) || r.delegates(call):
+		case slices.Contains(intents, call.Tool) || slices.Contains(r.subAgents, call.Tool):
 			wanted.Args = nil // prose, times and ids, which differ from one trial to the next
 		}
 		turn.Expect.Calls = append(turn.Expect.Calls, wanted)
 	}
-}
-
-// delegates reports whether a call has the form of one to another agent.
-func (r *recorder) delegates(call evidence.Call) bool {
-	decoded, _ := evidence.Decode(call.Arguments)
-	arguments, _ := decoded.(map[string]any)
-	return len(arguments) == 1 && arguments["task"] != nil && r.c.Tools[call.Tool] == nil
 }

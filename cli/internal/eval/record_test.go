@@ -115,7 +115,7 @@ func TestAThreadWithNoBeginningOfItsOwnIsNotRecorded(t *testing.T) {
 		"record 5f0c2a":    {ForkOf: thread.Ref{Thread: "5f0c2a", Seq: 1}},
 		"has not answered": {},
 	} {
-		story := evidence.Thread{Events: []thread.Event{{Seq: 1, Data: opened}}}
+		story := evidence.NewThread("", []thread.Event{{Seq: 1, Data: opened}})
 		if _, _, err := Record(t.Context(), nil, story, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -11,8 +11,6 @@ import (
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
-	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/internal/server/snapshot"
 	"github.com/gateway/gateway/thread"
 )
 
@@ -36,23 +34,14 @@ type Runner struct {
 	ablate func(Arm, agent.Source) agent.Source
 }
 
-// Invalid marks cases that don't fit their configuration, or a configuration that doesn't work.
-type Invalid struct{ error }
-
-func (i Invalid) Unwrap() error { return i.error }
-
-// NewRunner checks the cases against the configuration, whose MCP servers it asks for their tools.
-func NewRunner(ctx context.Context, cfg *config.Config, added snapshot.Extensions, cases []*Case) (*Runner, error) {
-	safe, err := evidence.Disarm(ctx, cfg, added)
-	if err != nil {
-		return nil, err
-	}
-	_, err = safe.Agents(nil, nil)
+// NewRunner fails if the configuration doesn't work, or if a case doesn't fit it.
+func NewRunner(safe evidence.Disarmed, cases []*Case) (*Runner, error) {
+	_, err := safe.Agents(nil, nil)
 	for _, c := range cases {
 		err = errors.Join(err, c.vet(safe.Config))
 	}
 	if err != nil {
-		return nil, Invalid{err}
+		return nil, err
 	}
 	return &Runner{safe: safe, cases: cases, ablate: ablate}, nil
 }
@@ -99,7 +88,7 @@ func (r *Runner) Run(ctx context.Context, o Options) (*Report, error) {
 	if o.Progress == nil {
 		o.Progress = func(int, int) {}
 	}
-	if err := evidence.Each(ctx, jobs, o.Parallel, o.Progress, func(job *func()) { (*job)() }); err != nil {
+	if err := evidence.Each(ctx, len(jobs), o.Parallel, o.Progress, func(i int) { jobs[i]() }); err != nil {
 		return nil, err
 	}
 	report.StandIn = witness.StandIn()
@@ -168,24 +157,15 @@ func (w *world) run(ctx context.Context, trial *Trial) error {
 }
 
 // newSteps returns the steps of all threads that follow what has been seen, in the order of their making.
-func newSteps(threads []evidence.Thread, seen map[thread.ID]int64, turn int) []Step {
-	type timed struct {
-		Step
-		at time.Time
-	}
-	var all []timed
+func newSteps(threads []evidence.Thread, seen map[thread.ID]int64, turn int) (steps []Step) {
 	for _, t := range threads {
 		for _, step := range t.Decisions() {
 			if step.Seq > seen[t.ID] {
-				all = append(all, timed{Step{turn, step.Response.Agent, t.Opened.Parent != nil, step.Calls}, step.At})
+				steps = append(steps, Step{Turn: turn, Agent: step.Response.Agent, Delegated: t.Opened.Parent != nil, Calls: step.Calls, at: step.At})
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b timed) int { return a.at.Compare(b.at) })
-	steps := make([]Step, len(all))
-	for i := range all {
-		steps[i] = all[i].Step
-	}
+	slices.SortStableFunc(steps, func(a, b Step) int { return a.at.Compare(b.at) })
 	return steps
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"maps"
 	"net/http"
 	"os"
@@ -94,24 +93,16 @@ func newWorld(ctx context.Context, safe evidence.Disarmed, c *Case, transport ht
 	if err != nil {
 		return nil, err
 	}
-	threads, discard, err := temporaryStore(snap.Log)
+	dir, err := os.MkdirTemp("", "gateway-eval-")
 	if err != nil {
 		return nil, err
 	}
-	w := &world{Snapshot: snap, Store: threads, Agents: agent.New(snap.Catalog, threads, nil), c: c, tools: tools, close: discard}
-	return w, nil
-}
-
-func temporaryStore(log *slog.Logger) (threads *store.Store, discard func(), err error) {
-	dir, err := os.MkdirTemp("", "gateway-eval-")
+	threads, err := store.Open("file:"+filepath.Join(dir, "threads.db"), store.Options{Lease: lease, Logger: snap.Log})
 	if err != nil {
-		return nil, nil, err
+		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	threads, err = store.Open("file:"+filepath.Join(dir, "threads.db"), store.Options{Lease: lease, Logger: log})
-	if err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(dir))
-	}
-	return threads, func() { _ = errors.Join(threads.Close(), os.RemoveAll(dir)) }, nil
+	discard := func() { _ = errors.Join(threads.Close(), os.RemoveAll(dir)) }
+	return &world{Snapshot: snap, Store: threads, Agents: agent.New(snap.Catalog, threads, nil), c: c, tools: tools, close: discard}, nil
 }
 
 // start sets agents to work. They find what is due at once, which they would not if it came just after their start.
@@ -168,14 +159,12 @@ func (w *world) rests(ctx context.Context, assumeTimers bool) (bool, error) {
 }
 
 func (w *world) threads(ctx context.Context) (threads []evidence.Thread, err error) {
-	for t, err := range evidence.All(ctx, evidence.Stored{Store: w.Store}, time.Time{}) {
-		if err != nil {
-			return nil, err
-		}
+	err = evidence.Walk(ctx, evidence.Stored{Store: w.Store}, nil, evidence.Filter{}, func(t evidence.Thread) error {
 		threads = append(threads, t)
-	}
+		return nil
+	})
 	slices.Reverse(threads)
-	return threads, nil
+	return threads, err
 }
 
 // awaitsModel reports whether a thread is sleeping through a model's outage.

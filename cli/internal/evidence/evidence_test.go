@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
@@ -183,8 +182,12 @@ func TestEveryThreadIsReadThroughTheAPI(t *testing.T) {
 		}
 	})
 	var ids []string
-	for found, err := range evidence.All(t.Context(), running(s), time.Time{}) {
-		ids = append(ids, string(must(found, err).ID))
+	err := evidence.Walk(t.Context(), running(s), nil, evidence.Filter{}, func(found evidence.Thread) error {
+		ids = append(ids, string(found.ID))
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 	if slices.Sort(ids); len(slices.Compact(ids)) != threads {
 		t.Fatalf("got %d threads, want %d", len(ids), threads)

@@ -61,7 +61,8 @@ func (m *markdown) inline(text string) string {
 
 // block fences text, so that nothing in it can pass for an entry, or load an image when the page is opened.
 func (m *markdown) block(text string) {
-	if text = strings.TrimSpace(display.Printable(m.hide.JSON(text))); text == "" {
+	text = strings.TrimSpace(display.Printable(m.hide.JSON(text)))
+	if text == "" {
 		return
 	}
 	fence := "```"

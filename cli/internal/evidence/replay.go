@@ -56,7 +56,8 @@ func RunReplay(ctx context.Context, agents *agent.Service, hide *Redactor, threa
 			})
 		}
 	}
-	err := Each(ctx, replay.Decisions, parallel, progress, func(d *Decision) {
+	err := Each(ctx, len(replay.Decisions), parallel, progress, func(i int) {
+		d := &replay.Decisions[i]
 		var response *thread.ModelResponse
 		prompt, err := agents.Prompt(ctx, d.Thread, byID[d.Thread].Events, d.Seq)
 		if err == nil {
@@ -74,20 +75,22 @@ func RunReplay(ctx context.Context, agents *agent.Service, hide *Redactor, threa
 	return replay, err
 }
 
-// Each works on items side by side, and reports progress from one goroutine at a time. It stops early if ctx ends.
-func Each[T any](ctx context.Context, items []T, parallel int, progress func(done, total int), work func(*T)) error {
+// Each does n pieces of work side by side, and stops early if ctx ends. It reports progress from one goroutine at a
+// time, and its last report always says that all is done.
+func Each(ctx context.Context, n, parallel int, progress func(done, total int), work func(i int)) error {
 	var group errgroup.Group
 	group.SetLimit(max(parallel, 1))
 	var mu sync.Mutex
 	done := 0
-	progress(0, len(items))
-	for i := 0; i < len(items) && ctx.Err() == nil; i++ {
+	progress(0, n)
+	defer progress(n, n)
+	for i := 0; i < n && ctx.Err() == nil; i++ {
 		group.Go(func() error {
-			work(&items[i])
+			work(i)
 			mu.Lock()
 			defer mu.Unlock()
 			done++
-			progress(done, len(items))
+			progress(done, n)
 			return nil
 		})
 	}
@@ -124,7 +127,7 @@ func withoutWords(c Call) string {
 	}
 	speech := c.Speech()
 	arguments["message"] = speech.Message != ""
-	arguments["wait"] = speech.Asks()
+	arguments["wait"] = speech.Waits()
 	return c.Tool + " " + JSON(arguments)
 }
 

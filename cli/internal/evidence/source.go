@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +21,8 @@ import (
 type Source interface {
 	// List returns the page at a cursor, most recently active first. The first cursor is empty.
 	List(ctx context.Context, cursor string) (store.Page, error)
-	// Events returns all of a thread, or [store.ErrNotFound].
-	Events(ctx context.Context, id thread.ID) ([]thread.Event, error)
+	// Read returns all of a thread, or [store.ErrNotFound].
+	Read(ctx context.Context, id thread.ID) (Thread, error)
 }
 
 // Stored reads a store.
@@ -33,9 +33,10 @@ func (s Stored) List(ctx context.Context, cursor string) (store.Page, error) {
 	return s.Store.List(ctx, store.Query{Cursor: cursor})
 }
 
-// Events implements [Source].
-func (s Stored) Events(ctx context.Context, id thread.ID) ([]thread.Event, error) {
-	return s.Store.Events(ctx, id, 0, 0)
+// Read implements [Source].
+func (s Stored) Read(ctx context.Context, id thread.ID) (Thread, error) {
+	events, err := s.Store.Events(ctx, id, 0, 0)
+	return threadOf(id, events, err)
 }
 
 // Running reads through the admin API of a running gateway.
@@ -51,100 +52,16 @@ func (r Running) List(ctx context.Context, cursor string) (store.Page, error) {
 	return page, err
 }
 
-// Events implements [Source].
-func (r Running) Events(ctx context.Context, id thread.ID) ([]thread.Event, error) {
+// Read implements [Source].
+func (r Running) Read(ctx context.Context, id thread.ID) (Thread, error) {
 	detail, err := r.Client.Get(ctx, id)
 	if refused, ok := errors.AsType[*admin.Error](err); ok && refused.Status == http.StatusNotFound {
 		err = store.ErrNotFound
 	}
-	return detail.Events, err
+	return threadOf(id, detail.Events, err)
 }
 
-// listing yields each thread that was active since a time, once.
-func listing(ctx context.Context, from Source, since time.Time) iter.Seq2[thread.ID, error] {
-	return func(yield func(thread.ID, error) bool) {
-		seen := map[thread.ID]bool{}
-		for cursor := ""; ; {
-			page, err := from.List(ctx, cursor)
-			if err != nil {
-				yield("", err)
-				return
-			}
-			for _, listed := range page.Threads {
-				if listed.Updated.Before(since) || !seen[listed.ID] && !yield(listed.ID, nil) {
-					return
-				}
-				seen[listed.ID] = true
-			}
-			cursor = page.Next
-			if cursor == "" {
-				return
-			}
-		}
-	}
-}
-
-// All yields the threads that were active since a time, newest first, and holds one at a time.
-func All(ctx context.Context, from Source, since time.Time) iter.Seq2[Thread, error] {
-	return func(yield func(Thread, error) bool) {
-		for id, err := range listing(ctx, from, since) {
-			var t Thread
-			if err == nil {
-				t, err = Read(ctx, from, id)
-			}
-			gone := errors.Is(err, store.ErrNotFound) // since it was listed
-			if !gone && !yield(t, err) {
-				return
-			}
-		}
-	}
-}
-
-// Named yields the threads that [Find] finds for some names, each once.
-func Named(ctx context.Context, from Source, names []string) iter.Seq2[Thread, error] {
-	return func(yield func(Thread, error) bool) {
-		seen := map[thread.ID]bool{}
-		for _, name := range names {
-			t, err := Find(ctx, from, name)
-			if err != nil {
-				yield(t, err)
-				return
-			}
-			if !seen[t.ID] && !yield(t, nil) {
-				return
-			}
-			seen[t.ID] = true
-		}
-	}
-}
-
-// Find reads the thread whose id is, or is the only one to start with, a name.
-func Find(ctx context.Context, from Source, name string) (Thread, error) {
-	start := strings.ToLower(strings.TrimSpace(name))
-	if id := thread.ID(start); id.Valid() {
-		return Read(ctx, from, id)
-	}
-	var matches []thread.ID
-	for id, err := range listing(ctx, from, time.Time{}) {
-		if err != nil {
-			return Thread{}, err
-		}
-		if start != "" && strings.HasPrefix(string(id), start) {
-			matches = append(matches, id)
-		}
-	}
-	switch len(matches) {
-	case 0:
-		return Thread{}, fmt.Errorf("no thread's id starts with %q; `gateway threads list` shows them", name)
-	case 1:
-		return Read(ctx, from, matches[0])
-	}
-	return Thread{}, fmt.Errorf("%d threads' ids start with %q, such as %s and %s", len(matches), name, matches[0], matches[1])
-}
-
-// Read reads one thread whole.
-func Read(ctx context.Context, from Source, id thread.ID) (Thread, error) {
-	events, err := from.Events(ctx, id)
+func threadOf(id thread.ID, events []thread.Event, err error) (Thread, error) {
 	if err == nil && len(events) == 0 {
 		err = store.ErrNotFound
 	}
@@ -152,4 +69,102 @@ func Read(ctx context.Context, from Source, id thread.ID) (Thread, error) {
 		return Thread{}, fmt.Errorf("thread %s: %w", id, err)
 	}
 	return NewThread(id, events), nil
+}
+
+// activeSince lists the ids of threads, newest first. A thread that changes meanwhile may be listed twice.
+func activeSince(ctx context.Context, from Source, since time.Time) (ids []string, err error) {
+	for cursor := ""; ; {
+		page, err := from.List(ctx, cursor)
+		for _, listed := range page.Threads {
+			if listed.Updated.Before(since) {
+				return ids, err
+			}
+			ids = append(ids, string(listed.ID))
+		}
+		if err != nil || page.Next == "" {
+			return ids, err
+		}
+		cursor = page.Next
+	}
+}
+
+// Find reads the thread whose id is, or is the only one to start with, a name.
+func Find(ctx context.Context, from Source, name string) (Thread, error) {
+	start := strings.ToLower(strings.TrimSpace(name))
+	if id := thread.ID(start); id.Valid() {
+		return from.Read(ctx, id)
+	}
+	ids, err := activeSince(ctx, from, time.Time{})
+	ids = slices.DeleteFunc(ids, func(id string) bool { return start == "" || !strings.HasPrefix(id, start) })
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	switch {
+	case err != nil:
+		return Thread{}, err
+	case len(ids) == 0:
+		return Thread{}, fmt.Errorf("no thread's id starts with %q; `gateway threads list` shows them", name)
+	case len(ids) > 1:
+		return Thread{}, fmt.Errorf("%d threads' ids start with %q, such as %s and %s", len(ids), name, ids[0], ids[1])
+	}
+	return from.Read(ctx, thread.ID(ids[0]))
+}
+
+// Walk visits the threads that [Find] finds for some names or, with no names, all threads, newest first. It visits each
+// once, if it passes the filter, and holds one at a time.
+func Walk(ctx context.Context, from Source, names []string, filter Filter, visit func(Thread) error) (err error) {
+	all := len(names) == 0
+	if all {
+		names, err = activeSince(ctx, from, filter.Since)
+		if err != nil {
+			return err
+		}
+	}
+	visited := map[thread.ID]bool{}
+	for _, name := range names {
+		t, err := Find(ctx, from, name)
+		if all && errors.Is(err, store.ErrNotFound) {
+			continue // deleted since it was listed
+		}
+		if err == nil && !visited[t.ID] && filter.Takes(t) {
+			visited[t.ID] = true
+			err = visit(t)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Filter chooses threads. Its zero value takes them all.
+type Filter struct {
+	Agent, Channel, Person, Tool string
+	// Since and Until bound the time of a thread's last event.
+	Since, Until time.Time
+	// Clean leaves out threads with an error, a limit, a stop, a denial or a failed send.
+	Clean bool
+}
+
+// Takes reports whether a thread passes.
+func (f Filter) Takes(t Thread) bool {
+	if t.Updated.Before(f.Since) || !f.Until.IsZero() && !t.Updated.Before(f.Until) || f.Clean && t.Flawed {
+		return false
+	}
+	var agents, senders, tools []string
+	for _, r := range t.Received {
+		senders = append(senders, r.From.Person, r.From.Address)
+	}
+	for _, step := range t.Steps {
+		if step.Response != nil {
+			agents = append(agents, step.Response.Agent)
+		}
+	}
+	for _, call := range t.Calls {
+		tools = append(tools, call.Name)
+	}
+	return among(f.Agent, agents...) && among(f.Channel, t.Opened.Conversation.Channel) && among(f.Person, senders...) && among(f.Tool, tools...)
+}
+
+func among(wanted string, all ...string) bool {
+	return wanted == "" || slices.ContainsFunc(all, func(each string) bool { return strings.EqualFold(each, strings.TrimSpace(wanted)) })
 }

@@ -150,7 +150,8 @@ func (s *Stats) WriteText(out io.Writer) {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", display.Printable(display.Clip(name, 64)), tool.Calls, tool.Repeated, tool.Errors, tool.Unknown)
 	}
 	_ = table.Flush()
-	a, u := s.Approvals, s.Usage
+	a := s.Approvals
+	u := s.Usage
 	fmt.Fprintf(out, "\nApprovals: %d approved, %d denied, %d lapsed, %d open\n", a.Approved, a.Denied, a.Lapsed, a.Open)
 	fmt.Fprintf(out, "Tokens: %d in (%d cached), %d out (%d reasoning)\n", u.Input, u.Cached, u.Output, u.Reasoning)
 	if u.Cost > 0 {

@@ -64,18 +64,8 @@ func (c Call) String() string { return c.Tool + " " + c.Arguments }
 // Acts reports whether the call does something other than talk.
 func (c Call) Acts() bool { return c.Tool != intent.Done && c.Tool != intent.ContactHuman }
 
-// Speech is what a call says to people.
-type Speech struct {
-	Message string `json:"message"`
-	Wait    string `json:"wait"`
-	To      string `json:"to"`
-}
-
-// Asks reports whether it waits for an answer.
-func (s Speech) Asks() bool { return s.Wait != "" && s.Wait != "none" }
-
-// Speech is empty for a call that says nothing.
-func (c Call) Speech() (s Speech) {
+// Speech is what a call says to people, and is empty if it says nothing.
+func (c Call) Speech() (s intent.Contact) {
 	if !c.Acts() && !c.Refused {
 		_ = json.Unmarshal([]byte(c.Arguments), &s) // arguments that can't be read say nothing
 	}
