@@ -121,3 +121,17 @@ func TestAThreadWithNoBeginningOfItsOwnIsNotRecorded(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordingHoldsAnEditAndAToolsError(t *testing.T) {
+	t.Parallel()
+	model := startModel(t, inTurn(standin.Do("refund", twoTeas), finished))
+	const edited = `from: rohit
+tools: {refund: {error: the till is shut}}
+turns: [{say: Refund my tea}, {approve: refund, args: {item: tea, count: 1}}]`
+	runner := runnerOf(t, shopWith(t, model.URL()), writeCase(t, edited))
+	path, text := rerecord(t, runner, runner.cases[0])
+	results := runnerOf(t, runner.safe.Config, path).cases[0].Tools["refund"]
+	if len(results) != 1 || results[0].Args.Text() != `{"count":1,"item":"tea"}` || !strings.HasSuffix(results[0].Error, "the till is shut") {
+		t.Errorf("got\n%s", text)
+	}
+}
