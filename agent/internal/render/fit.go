@@ -10,26 +10,60 @@ import (
 	"github.com/gateway/gateway/internal/reducer/texts"
 )
 
+// Source is what a request is rendered from. A changed copy gives a changed request, whatever the renderer and the API.
+type Source struct {
+	System string
+	Items  []Item
+	Tools  []model.Tool
+
+	builder  *Builder
+	renderer Renderer
+	room     int // the size that the items may take
+}
+
+// Request renders the items, and trims them if they don't fit.
+func (s Source) Request() model.Request {
+	messages := s.renderer.Render(Transcript{s.Items})
+	return s.request(messages, sizeOf(messages))
+}
+
+// request is Request for items that have been rendered and measured already.
+func (s Source) request(messages []model.Message, size int) model.Request {
+	if size > s.room {
+		messages = s.fit()
+	}
+	system := []model.Message{{Role: model.RoleSystem, Text: s.System}}
+	return model.Request{Messages: slices.Concat(system, messages), Tools: s.Tools, Source: s}
+}
+
+// fixedSize measures a request that has no conversation.
+func fixedSize(system string, tools []model.Tool) int {
+	return model.Request{Messages: []model.Message{{Role: model.RoleSystem, Text: system}}, Tools: tools}.Size()
+}
+
 // leastItem is the size below which an item is better left out than trimmed further.
 const leastItem = 300
 
-// fit renders items within room. It trims the longest to one common size, and only then leaves out the oldest.
-func (b *Builder) fit(r Renderer, items []Item, room int) []model.Message {
-	render := func(items []Item, size int) []model.Message { return r.Render(Transcript{b.trim(items, size)}) }
-	fits := func(items []Item, size int) bool { return sizeOf(render(items, size)) <= room }
+// fit renders the items within their room. It trims the longest to one common size, and only then leaves out the oldest.
+func (s Source) fit() []model.Message {
+	b := s.builder
+	render := func(items []Item, size int) []model.Message {
+		return s.renderer.Render(Transcript{b.trim(items, size)})
+	}
+	fits := func(items []Item, size int) bool { return sizeOf(render(items, size)) <= s.room }
 
+	items := s.Items
 	if !fits(items, leastItem) {
-		all := items
 		// Half of the room is kept free, so that what stays can be shown at some length.
-		dropped := sort.Search(len(all), func(n int) bool { return sizeOf(render(b.omit(all, n), leastItem)) <= room/2 })
-		items = b.omit(all, min(dropped, len(all)-1))
+		dropped := sort.Search(len(s.Items), func(n int) bool { return sizeOf(render(b.omit(s.Items, n), leastItem)) <= s.room/2 })
+		items = b.omit(s.Items, min(dropped, len(s.Items)-1))
 		if !fits(items, leastItem) {
-			items = b.omit(all, len(all))
+			items = b.omit(s.Items, len(s.Items))
 		}
 	}
 	// The search is in coarse steps, since each renders everything.
-	step := max(room/256, 1)
-	steps := sort.Search(room/step, func(n int) bool { return !fits(items, leastItem+(n+1)*step) })
+	step := max(s.room/256, 1)
+	steps := sort.Search(s.room/step, func(n int) bool { return !fits(items, leastItem+(n+1)*step) })
 	return render(items, leastItem+steps*step)
 }
 

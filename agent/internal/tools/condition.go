@@ -36,13 +36,13 @@ func compileWhen(approval *config.Approval) (*vm.Program, error) {
 	if err != nil {
 		return nil, expressionError(err)
 	}
-	own := ownNames{"$env": true}
-	ast.Walk(&tree.Node, own)
+	names := &usedNames{own: map[string]bool{"$env": true}}
+	ast.Walk(&tree.Node, names)
 	program, err := expr.Compile(approval.When,
-		expr.Function("$present", present), expr.Patch(strictReads{own}),
+		expr.Function("$present", present), expr.Patch(strictReads{names.own}),
 		expr.DisableBuiltin("now")) // the same arguments must always get the same answer
-	if err == nil {
-		err = unknownFunction(tree.Node)
+	if err == nil && names.unknownFunction != "" {
+		err = fmt.Errorf("there is no function %s", names.unknownFunction)
 	}
 	if err != nil {
 		return nil, expressionError(err)
@@ -55,40 +55,30 @@ func expressionError(err error) error {
 	return fmt.Errorf(`%s; write a true-or-false expression over the arguments, such as env == "prod"`, summary)
 }
 
-// unknownFunction refuses a call that could only fail. The parser gives expr's own functions another type of node.
-func unknownFunction(tree ast.Node) (err error) {
-	ast.Find(tree, func(node ast.Node) bool {
-		name := ""
-		switch node := node.(type) {
-		case *ast.CallNode:
-			if callee, ok := node.Callee.(*ast.IdentifierNode); ok {
-				name = callee.Value
-			}
-		case *ast.BuiltinNode:
-			if node.Name == "now" {
-				name = node.Name
-			}
-		}
-		if name != "" {
-			err = fmt.Errorf("there is no function %s", name)
-		}
-		return err != nil
-	})
-	return err
+// usedNames collects the names that an expression declares with let, and that of a call that could only fail.
+type usedNames struct {
+	own             map[string]bool
+	unknownFunction string
 }
 
-// ownNames collects the names that an expression declares with let.
-type ownNames map[string]bool
-
-func (names ownNames) Visit(node *ast.Node) {
-	if let, ok := (*node).(*ast.VariableDeclaratorNode); ok {
-		names[let.Name] = true
+func (names *usedNames) Visit(node *ast.Node) {
+	switch n := (*node).(type) {
+	case *ast.VariableDeclaratorNode:
+		names.own[n.Name] = true
+	case *ast.CallNode: // the parser gives expr's own functions another type of node
+		if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
+			names.unknownFunction = callee.Value
+		}
+	case *ast.BuiltinNode:
+		if n.Name == "now" {
+			names.unknownFunction = n.Name
+		}
 	}
 }
 
 // strictReads makes it an error to read a missing or null value. Left alone, env == "prod" would be false for a call
 // that names no env, and the tool might well take that for prod.
-type strictReads struct{ own ownNames }
+type strictReads struct{ own map[string]bool }
 
 func (s strictReads) Visit(node *ast.Node) {
 	read := *node

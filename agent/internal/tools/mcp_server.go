@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,12 +25,13 @@ var reconnect = remote.Backoff{First: 250 * time.Millisecond, Longest: 30 * time
 
 // server keeps one MCP server connected, and holds its tools.
 type server struct {
-	name  string
-	cfg   config.MCPServer
-	names namer
-	when  *vm.Program
-	hide  scrubbers
-	log   *slog.Logger
+	name string
+	cfg  config.MCPServer
+	when *vm.Program
+	hide scrubbers
+	log  *slog.Logger
+	// Its tools' names must avoid those that are taken, and those of the configuration's servers.
+	taken, servers []string
 
 	state  atomic.Pointer[serverState]
 	tried  chan struct{} // closed when the first attempt has ended
@@ -57,7 +60,7 @@ func newServer(cfg *config.Config, name string, taken, secrets []string, log *sl
 		return nil, cfg.Errorf("mcp."+name+".approval.when", "%v", err)
 	}
 	s := &server{
-		name: name, cfg: rules, names: newNamer(cfg, name, taken), when: when,
+		name: name, cfg: rules, when: when, taken: taken, servers: slices.Collect(maps.Keys(cfg.MCP)),
 		hide: newScrubbers(secrets, rules.URL, rules.Headers, rules.Env), log: log.With("mcp", name),
 		tried: make(chan struct{}), relist: make(chan struct{}, 1),
 	}

@@ -56,7 +56,7 @@ func (s *server) expose(offered []*mcp.Tool) (tools []*Tool, problems []diagnosi
 
 func (s *server) tool(offer *mcp.Tool, schema *Schema) *Tool {
 	tool := &Tool{
-		Name: s.names.of(offer.Name), Description: s.hide.results.Hide(cmp.Or(offer.Description, offer.Title)), Schema: schema,
+		Name: s.nameOf(offer.Name), Description: s.hide.results.Hide(cmp.Or(offer.Description, offer.Title)), Schema: schema,
 		Idempotent: covers(s.cfg.Idempotent, offer.Name), For: audience(s.cfg.For),
 		timeout: time.Duration(s.cfg.Timeout), maxBytes: cmp.Or(s.cfg.MaxResultBytes, defaultMaxBytes), hide: s.hide,
 		run: func(ctx context.Context, call Call) (output, error) { return s.call(ctx, offer.Name, call) },
@@ -90,34 +90,19 @@ func offeredSchema(offer *mcp.Tool) (*Schema, error) {
 	return anyObject, err
 }
 
-// namer gives a server's tools the names that the model sees. A name depends on the configuration alone, never on
-// what else is offered, so a call approved last week reaches the same tool on any replica.
-type namer struct {
-	server string
-	taken  []string
-	// foreign are the prefixes of servers whose names extend this one's, as git_hub does git's.
-	foreign []string
-}
-
-func newNamer(cfg *config.Config, server string, taken []string) namer {
-	n := namer{server: server, taken: slices.Clone(taken)}
-	for other := range cfg.MCP {
-		n.taken = append(n.taken, other)
-		if strings.HasPrefix(other, server+"_") {
-			n.foreign = append(n.foreign, other+"_")
-		}
-	}
-	return n
-}
-
 var unsafeInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 
-func (n namer) of(tool string) string {
-	name := n.server + "_" + tool
-	foreign := slices.ContainsFunc(n.foreign, func(start string) bool { return strings.HasPrefix(name, start) })
-	if safeName.MatchString(name) && !foreign && !slices.Contains(n.taken, name) {
+// nameOf returns the name by which the model knows one of the server's tools. It depends on the configuration alone,
+// never on what else is offered, so a call approved last week reaches the same tool on any replica.
+func (s *server) nameOf(tool string) string {
+	name := s.name + "_" + tool
+	// A server whose name extends this one's, as git_hub does git's, has first claim to its own prefix.
+	claims := func(other string) bool {
+		return strings.HasPrefix(other, s.name+"_") && strings.HasPrefix(name+"_", other+"_")
+	}
+	if safeName.MatchString(name) && !slices.ContainsFunc(s.servers, claims) && !slices.Contains(s.taken, name) {
 		return name
 	}
-	sum := sha256.Sum256([]byte(n.server + "\x00" + tool))
+	sum := sha256.Sum256([]byte(s.name + "\x00" + tool))
 	return fmt.Sprintf("%.55s_%x", unsafeInName.ReplaceAllString(name, "_"), sum[:4])
 }
