@@ -59,8 +59,8 @@ type Section struct {
 	// addresses points at a person's, the best first. several says that they are written as a list.
 	addresses func(*Person) []*string
 	several   bool
-	// isAddress reports whether an entry in a list of people is meant as an address of this kind.
-	isAddress    func(text string) bool
+	// IsAddress reports whether an entry in a list of people is meant as an address of this kind.
+	IsAddress    func(text string) bool
 	checkAddress addressCheck
 
 	// variables set its keys when there is no file, but only if one of the switches is set too.

@@ -124,7 +124,7 @@ func (l *loader) listEntry(key, text string, words []string) string {
 		l.fail(key, `%q is not a pattern such as "*@example.com"; to admit everybody, write anyone`, text)
 	default:
 		for _, s := range sections {
-			if s.isAddress(text) {
+			if s.IsAddress(text) {
 				return s.checkAddress(l, key, text)
 			}
 		}

@@ -100,7 +100,7 @@ var emailSection = Section{
 		return all
 	},
 	several:      true,
-	isAddress:    func(text string) bool { return strings.Index(text, "@") > 0 },
+	IsAddress:    func(text string) bool { return strings.Index(text, "@") > 0 },
 	checkAddress: (*loader).mailbox,
 	switches:     []string{"EMAIL_ADDRESS"},
 	variables: []envKey{

@@ -32,7 +32,7 @@ var slackSection = Section{
 	checkRoute:   (*loader).slackRoute,
 	checkRoom:    (*loader).slackRoom,
 	addresses:    func(p *Person) []*string { return []*string{&p.Slack} },
-	isAddress:    func(text string) bool { return isSlackID(text, "UWB") },
+	IsAddress:    func(text string) bool { return isSlackID(text, "UWB") },
 	checkAddress: (*loader).slackMember,
 	switches:     []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET"},
 	variables: []envKey{

@@ -34,7 +34,7 @@ var smsSection = Section{
 	check:        (*loader).checkSMS,
 	checkRoute:   (*loader).smsAddress,
 	addresses:    func(p *Person) []*string { return []*string{&p.Phone} },
-	isAddress:    phoneLike.MatchString,
+	IsAddress:    phoneLike.MatchString,
 	checkAddress: (*loader).phone,
 	switches:     []string{"TWILIO_ACCOUNT_SID", "TWILIO_AUTH_TOKEN"},
 	variables: []envKey{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/thread"
 )
@@ -33,7 +34,7 @@ func (m mute) Open(_ context.Context, address, topic string) (thread.Opened, err
 	}
 	return thread.Opened{
 		Conversation: thread.Conversation{Channel: string(m), Account: "eval", Peer: address, Topic: topic},
-		Private:      !m.Traits().Rooms || slackMember.MatchString(address),
+		Private:      !m.Traits().Rooms || config.SectionOf(string(m)).IsAddress(address),
 	}, nil
 }
 

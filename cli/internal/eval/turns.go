@@ -5,12 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gateway/gateway/channels"
 	"github.com/gateway/gateway/cli/internal/evidence"
+	"github.com/gateway/gateway/config"
 	"github.com/gateway/gateway/internal/people"
 	"github.com/gateway/gateway/internal/server/builtin"
 	"github.com/gateway/gateway/internal/server/intake"
@@ -24,7 +24,15 @@ type unmet string
 
 func (u unmet) Error() string { return string(u) }
 
-var slackMember = regexp.MustCompile(`^[UW][A-Z0-9]+$`)
+// kindOf returns the built-in kind of channel that an address belongs to, going by its form, or nil.
+func kindOf(address string) *config.Section {
+	for _, kind := range builtin.Kinds {
+		if kind.IsAddress(builtin.Address(address)) {
+			return kind.Section
+		}
+	}
+	return nil
+}
 
 // identify returns a person, or the owner of an address, as they appear on a channel. An empty via means their first.
 // Nobody means the admin API.
@@ -39,17 +47,17 @@ func identify(directory *people.Directory, on []string, who, via string) (thread
 		return thread.Sender{}, fmt.Errorf("the channel %q is not configured; choose from %s", via, strings.Join(on, ", "))
 	}
 	var all []thread.Sender
+	kind := kindOf(who)
 	switch members := directory.Members(who); {
 	case len(members) == 1:
 		all = directory.Identities(members[0], via)
-	case strings.Contains(who, "@"):
-		all = []thread.Sender{{Channel: thread.ChannelEmail, Address: strings.ToLower(who)}}
-	case strings.HasPrefix(who, "+"), strings.HasPrefix(who, "whatsapp:+"):
-		all = []thread.Sender{{Channel: thread.ChannelSMS, Address: who}}
-	case slackMember.MatchString(who):
-		all = []thread.Sender{{Channel: thread.ChannelSlack, Address: who, Workspace: true}}
-	case via != "" && !slices.Contains(builtin.Names(), via):
+	case via != "" && config.SectionOf(via) == nil:
 		all = []thread.Sender{{Channel: via, Address: who}}
+	case kind != nil:
+		if strings.Contains(who, "@") {
+			who = strings.ToLower(who)
+		}
+		all = []thread.Sender{{Channel: kind.Name, Address: who, Workspace: kind.Workspace}}
 	default:
 		return thread.Sender{}, fmt.Errorf("%q is neither one of the configuration's people nor an address", who)
 	}
