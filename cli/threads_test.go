@@ -12,17 +12,17 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/thread"
 )
 
 // startAdminStory runs a gateway, and points the environment at it.
-func startAdminStory(t *testing.T, model standin.Func) *gatewaytest.Story {
+func startAdminStory(t *testing.T, model standin.Func) *sandboxtest.Story {
 	inEmptyDir(t)
-	story := gatewaytest.Start(t, sandbox.Options{Model: model})
+	story := sandboxtest.Start(t, sandbox.Options{Model: model})
 	t.Setenv("GATEWAY_ADMIN_URL", story.Gateway.AdminURL())
 	t.Setenv("GATEWAY_ADMIN_TOKEN", story.Gateway.Token())
 	return story
@@ -144,7 +144,7 @@ func TestThreads(t *testing.T) {
 
 func TestThreadsFindsTheGateway(t *testing.T) {
 	inEmptyDir(t)
-	story := gatewaytest.Start(t, sandbox.Options{})
+	story := sandboxtest.Start(t, sandbox.Options{})
 	file, err := story.Gateway.WriteConfig()
 	if err != nil {
 		t.Fatal(err)

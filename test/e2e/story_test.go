@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/internal/testkit"
@@ -59,7 +59,7 @@ var deployProd = standin.Do("deploy", standin.Args{"env": "prod"})
 
 // story is a sandbox whose model acts on cues. Without one it answers "heard: " and whatever is new to it.
 type story struct {
-	*gatewaytest.Story
+	*sandboxtest.Story
 	t       *testing.T
 	changed chan struct{}
 
@@ -79,7 +79,7 @@ func startWith(t *testing.T, o sandbox.Options, prepare ...func(*sandbox.Sandbox
 	s := &story{t: t, changed: make(chan struct{}, 1), cues: map[string]standin.Func{}}
 	o.YAML, o.Model = staff+o.YAML, s.respond
 	o.Slack.Patience, o.Slack.Users = testkit.Patience, []fakeslack.User{{ID: eve[slack], Name: "Eve", Team: "T0OTHER"}}
-	s.Story = gatewaytest.Start(t, o, prepare...)
+	s.Story = sandboxtest.Start(t, o, prepare...)
 	s.Model.Record()
 	s.Tools.Handle("deploy", answers("deployed"))
 	s.OnChange(func() {

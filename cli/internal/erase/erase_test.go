@@ -12,10 +12,10 @@ import (
 
 	"github.com/gateway/gateway/cli/internal/erase"
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
 	"github.com/gateway/gateway/internal/sandbox/fakeslack"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/testkit/redistest"
 	"github.com/gateway/gateway/store"
@@ -31,14 +31,14 @@ func must[T any](value T, err error) T {
 
 // office is a gateway that keeps running on Redis while people are erased.
 type office struct {
-	*gatewaytest.Story
+	*sandboxtest.Story
 	t       *testing.T
 	threads *store.Store
 }
 
 func newOffice(t *testing.T) office {
 	t.Parallel()
-	s := gatewaytest.Start(t, sandbox.Options{StoreURL: redistest.URL(t), YAML: `
+	s := sandboxtest.Start(t, sandbox.Options{StoreURL: redistest.URL(t), YAML: `
 agents:
   clerk: {prompt: Help., memory: true, tools: [deploy, researcher]}
   researcher: {prompt: Research., description: Researches.}

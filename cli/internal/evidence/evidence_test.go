@@ -11,8 +11,8 @@ import (
 	"github.com/gateway/gateway/agent"
 	"github.com/gateway/gateway/cli/internal/evidence"
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/internal/server/snapshot"
@@ -28,7 +28,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func running(s *gatewaytest.Story) evidence.Running {
+func running(s *sandboxtest.Story) evidence.Running {
 	return evidence.Running{Client: admin.Client{URL: s.Gateway.AdminURL(), Token: s.Gateway.Token()}}
 }
 
@@ -37,9 +37,9 @@ func agentsOf(t *testing.T, cfg *config.Config, transport http.RoundTripper) *ag
 }
 
 // deployStory has the built-in deploy bot list releases, ask which to ship, and ship it. It returns that thread.
-func deployStory(t *testing.T, rendering string) (*gatewaytest.Story, evidence.Thread) {
+func deployStory(t *testing.T, rendering string) (*sandboxtest.Story, evidence.Thread) {
 	t.Helper()
-	s := gatewaytest.Start(t, sandbox.Options{}, func(box *sandbox.Sandbox) {
+	s := sandboxtest.Start(t, sandbox.Options{}, func(box *sandbox.Sandbox) {
 		bot := box.Config.Agents["deploybot"]
 		bot.Context = rendering
 		box.Config.Agents["deploybot"] = bot
@@ -171,7 +171,7 @@ func TestExportTeachesEachDecisionOnce(t *testing.T) {
 func TestEveryThreadIsReadThroughTheAPI(t *testing.T) {
 	t.Parallel()
 	const threads = 60 // more than a page
-	s := gatewaytest.Start(t, sandbox.Options{StoreURL: redistest.Miniredis(t)}, func(box *sandbox.Sandbox) {
+	s := sandboxtest.Start(t, sandbox.Options{StoreURL: redistest.Miniredis(t)}, func(box *sandbox.Sandbox) {
 		kept := must(store.Open(string(box.Config.Store.URL), store.Options{}))
 		defer kept.Close()
 		for i := range threads {

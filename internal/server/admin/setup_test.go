@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
@@ -19,14 +19,14 @@ import (
 
 // operator uses the API of a gateway in a sandbox. Each answer that it gets is held to the OpenAPI file.
 type operator struct {
-	*gatewaytest.Story
+	*sandboxtest.Story
 	client admin.Client
 	tb     testing.TB
 }
 
 func start(tb testing.TB, o sandbox.Options, prepare ...func(*sandbox.Sandbox)) operator {
 	tb.Helper()
-	story := gatewaytest.Start(tb, o, prepare...)
+	story := sandboxtest.Start(tb, o, prepare...)
 	return operator{story, admin.Client{URL: story.Gateway.AdminURL(), Token: story.Gateway.Token()}, tb}
 }
 

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/server/retention"
 	"github.com/gateway/gateway/internal/testkit"
 	"github.com/gateway/gateway/internal/testkit/redistest"
@@ -27,7 +27,7 @@ func must[T any](value T, err error) T {
 }
 
 // sweep stops the gateway, sweeps, and returns the counts and the whole of what is left.
-func sweep(t *testing.T, s *gatewaytest.Story, cutoff time.Time) (retention.Swept, string) {
+func sweep(t *testing.T, s *sandboxtest.Story, cutoff time.Time) (retention.Swept, string) {
 	t.Helper()
 	if err := s.Gateway.Stop(); err != nil {
 		t.Fatal(err)
@@ -45,7 +45,7 @@ func sweep(t *testing.T, s *gatewaytest.Story, cutoff time.Time) (retention.Swep
 func TestWhatIsOpenIsSparedAndCarriesOn(t *testing.T) {
 	for name, url := range map[string]string{"file": "", "redis": redistest.URL(t)} {
 		t.Run(name, func(t *testing.T) {
-			s := gatewaytest.Start(t, sandbox.Options{StoreURL: url})
+			s := sandboxtest.Start(t, sandbox.Options{StoreURL: url})
 			s.Send(fakemail.Draft{From: "priya@example.com", Subject: "Finished business", Text: "hello"})
 			s.AwaitMail("priya@example.com", "Hello")
 			s.Mention("rohit", "deploy v1.4.2 to prod")
@@ -107,7 +107,7 @@ func TestALiveThreadLosesOnlyTheOldEventsThatASummaryStandsFor(t *testing.T) {
 }
 
 func TestARunningGatewaySweeps(t *testing.T) {
-	s := gatewaytest.Start(t, sandbox.Options{StoreURL: redistest.URL(t)}, func(box *sandbox.Sandbox) {
+	s := sandboxtest.Start(t, sandbox.Options{StoreURL: redistest.URL(t)}, func(box *sandbox.Sandbox) {
 		box.Config.Store.Retention = config.Duration(200 * time.Millisecond)
 	})
 	threads := must(store.Open(string(s.Config.Store.URL), store.Options{}))

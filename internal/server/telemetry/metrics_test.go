@@ -16,8 +16,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/gateway/gateway/config"
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/server/telemetry"
 	"github.com/gateway/gateway/internal/testkit"
@@ -25,7 +25,7 @@ import (
 	"github.com/gateway/gateway/thread"
 )
 
-func scrape(t *testing.T, s *gatewaytest.Story) string {
+func scrape(t *testing.T, s *sandboxtest.Story) string {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.Gateway.AdminURL()+"/metrics", nil)
 	if err != nil {
@@ -45,7 +45,7 @@ func scrape(t *testing.T, s *gatewaytest.Story) string {
 }
 
 // awaitMetrics scrapes until each "SERIES VALUE" holds, where a value of + is any above zero, and returns the page.
-func awaitMetrics(t *testing.T, s *gatewaytest.Story, wants ...string) string {
+func awaitMetrics(t *testing.T, s *sandboxtest.Story, wants ...string) string {
 	t.Helper()
 	var page string
 	var missing []string
@@ -72,7 +72,7 @@ func shows(page, want string) bool {
 }
 
 func TestMetricsFollowAnApprovedCall(t *testing.T) {
-	s := gatewaytest.Start(t, sandbox.Options{})
+	s := sandboxtest.Start(t, sandbox.Options{})
 	s.Mention("rohit", "deploy v1.4.2 to prod")
 	card := s.AwaitSlack("v1.4.2")
 	s.Click("rohit", card, "Approve")
@@ -94,7 +94,7 @@ func TestMetricsFollowAnApprovedCall(t *testing.T) {
 }
 
 func TestMetricsShowTrouble(t *testing.T) {
-	s := gatewaytest.Start(t, sandbox.Options{Model: standin.Echo})
+	s := sandboxtest.Start(t, sandbox.Options{Model: standin.Echo})
 	s.Twilio.Reject(1, 21211)
 	s.Text("rohit", "one")
 	awaitMetrics(t, s, `sends_total{channel="sms",outcome="failed"} 1`, `receipts_total{outcome="failed"} 0`)
@@ -124,7 +124,7 @@ func TestMetricsShowTrouble(t *testing.T) {
 }
 
 func TestATakeoverIsCounted(t *testing.T) {
-	s := gatewaytest.Start(t, sandbox.Options{Model: standin.Echo}, func(box *sandbox.Sandbox) {
+	s := sandboxtest.Start(t, sandbox.Options{Model: standin.Echo}, func(box *sandbox.Sandbox) {
 		threads, err := store.Open(string(box.Config.Store.URL), store.Options{})
 		if err != nil {
 			t.Fatal(err)
@@ -166,7 +166,7 @@ func TestAlertsNameOnlySeriesThatExist(t *testing.T) {
 		t.Fatalf("no rules were read: %v", err)
 	}
 	// Nothing has failed here, so this also shows that an alert will see the first failure.
-	s := gatewaytest.Start(t, sandbox.Options{Model: standin.Echo})
+	s := sandboxtest.Start(t, sandbox.Options{Model: standin.Echo})
 	s.Mention("rohit", "hello")
 	lines := strings.Split(awaitMetrics(t, s, `turn_seconds_count{channel="slack"} 1`), "\n")
 	selector := regexp.MustCompile(`(gateway_\w+)(?:\{(.*?)\})?`)

@@ -19,9 +19,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gateway/gateway"
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/thread"
 )
@@ -66,7 +66,7 @@ func attributes(span *otlp.Span) map[string]string {
 	return all
 }
 
-func smsThread(s *gatewaytest.Story, person string) string {
+func smsThread(s *sandboxtest.Story, person string) string {
 	return string(thread.Conversation{Channel: thread.ChannelSMS, Account: s.Twilio.Number(), Peer: s.Config.People[person].Phone}.ID())
 }
 
@@ -78,7 +78,7 @@ func TestOneTraceRunsFromWebhookToSend(t *testing.T) {
 		}
 	}))
 	defer collector.Close()
-	s := gatewaytest.Start(t, sandbox.Options{
+	s := sandboxtest.Start(t, sandbox.Options{
 		YAML: clerk, Model: looksThenAnswers, Overlay: `telemetry: {otlp_endpoint: "` + collector.URL + `", headers: {X-Key: collector-key}}`,
 	}, lookFails)
 	s.Text("rohit", "Find "+private)
@@ -155,7 +155,7 @@ func TestTracingCostsNothingWhenItIsOff(t *testing.T) {
 
 func TestLogsNameThreadsAndQuoteNobody(t *testing.T) {
 	var log sink
-	s := gatewaytest.Start(t, sandbox.Options{YAML: clerk, Model: looksThenAnswers}, lookFails, func(box *sandbox.Sandbox) {
+	s := sandboxtest.Start(t, sandbox.Options{YAML: clerk, Model: looksThenAnswers}, lookFails, func(box *sandbox.Sandbox) {
 		box.Gateway.Options = []gateway.Option{gateway.WithLogger(slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))}
 	})
 	_, _ = s.Twilio.Text(t.Context(), "+14155550199", "A stranger's "+private)

@@ -10,16 +10,16 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/sandbox/standin"
 	"github.com/gateway/gateway/internal/testkit/browsertest"
 )
 
 func TestMain(m *testing.M) { browsertest.Run(m) }
 
-func logIn(page *browsertest.Page, story *gatewaytest.Story) {
+func logIn(page *browsertest.Page, story *sandboxtest.Story) {
 	page.Type("#name", "Dana")
 	page.Type("#token", story.Gateway.Token()+"\r")
 	page.See("nav", "Threads")
@@ -30,7 +30,7 @@ func press(page *browsertest.Page, keys string) { page.Type(":focus", keys) }
 
 func TestOnCall(t *testing.T) {
 	t.Parallel()
-	story := gatewaytest.Start(t, sandbox.Options{})
+	story := sandboxtest.Start(t, sandbox.Options{})
 	page := browsertest.Open(t, story.Gateway.AdminURL())
 
 	t.Log("the login says where the token is, and takes no other")
@@ -117,7 +117,7 @@ func TestOnCall(t *testing.T) {
 func TestHostileHTMLStaysText(t *testing.T) {
 	t.Parallel()
 	const hostile = `<img src=/planted onerror="window.planted=1"><script>window.planted=1</script><a href="javascript:planted=1">x</a>`
-	story := gatewaytest.Start(t, sandbox.Options{Model: func(r standin.Request) standin.Response {
+	story := sandboxtest.Start(t, sandbox.Options{Model: func(r standin.Request) standin.Response {
 		response := standin.Do("contact_human", standin.Args{"message": hostile, "wait": "answer", "choices": []string{hostile[:40], "no"}})
 		response.Reasoning = hostile
 		return response
@@ -151,7 +151,7 @@ func TestHostileHTMLStaysText(t *testing.T) {
 }
 
 func TestFilesNeedNoTokenAndCarryThePolicy(t *testing.T) {
-	story := gatewaytest.Start(t, sandbox.Options{})
+	story := sandboxtest.Start(t, sandbox.Options{})
 	for path, want := range map[string]string{
 		"/": "200 text/html", "/console/app.js": "200 text/javascript", "/ui/style.css": "200 text/css",
 		"/console/missing.js": "404 text/plain", "/ui/": "404 text/plain", "/v1/threads": "401 application/json",

@@ -10,9 +10,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/gateway/gateway/gatewaytest"
 	"github.com/gateway/gateway/internal/sandbox"
 	"github.com/gateway/gateway/internal/sandbox/fakemail"
+	"github.com/gateway/gateway/internal/sandbox/sandboxtest"
 	"github.com/gateway/gateway/internal/server/admin"
 	"github.com/gateway/gateway/internal/testkit/browsertest"
 	"github.com/gateway/gateway/store"
@@ -88,7 +88,7 @@ func TestEveryPageFits(t *testing.T) {
 	check(t, err)
 	long, night := seedDay(t, threads), seedBadNight(t, threads)
 	check(t, threads.Close())
-	story := gatewaytest.Start(t, sandbox.Options{StoreURL: storeURL})
+	story := sandboxtest.Start(t, sandbox.Options{StoreURL: storeURL})
 	page := browsertest.Open(t, story.Gateway.AdminURL())
 	client := admin.Client{URL: story.Gateway.AdminURL(), Token: story.Gateway.Token()}
 	newest := func(channel string) thread.ID {
