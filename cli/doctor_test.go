@@ -14,7 +14,7 @@ import (
 	"github.com/gateway/gateway/internal/sandbox/standin"
 )
 
-// The path that docs/operations.md gives someone with a Slack workspace and an API key.
+// The path that docs/start.md gives someone with a Slack workspace and an API key.
 func TestFromInitToTheFirstReply(t *testing.T) {
 	inEmptyDir(t)
 	box, err := sandbox.Start(sandbox.Options{Slack: fakeslack.Options{Socket: true}, Model: func(r standin.Request) standin.Response {

@@ -38,7 +38,7 @@ for target; do
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch \
     go build -trimpath -ldflags "-s -w -X github.com/gateway/gateway/cli.release=$version" -o "$stage/$name/" ./cmd/gateway
   # Only tracked files, so that a .env or a database beside an example is never shipped.
-  git ls-files -z -- LICENSE README.md .env.example deploy docs examples | tar -cf - --null -T - | tar -xf - -C "$stage/$name"
+  git ls-files -z -- LICENSE README.md CHANGELOG.md CONTRIBUTING.md .env.example deploy docs examples | tar -cf - --null -T - | tar -xf - -C "$stage/$name"
   if [[ $os == windows ]]; then
     archive=$dist/$name.zip
     rm -f "$archive"

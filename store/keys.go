@@ -11,7 +11,7 @@ import (
 	"github.com/gateway/gateway/thread"
 )
 
-// Everything in this file is stored format: docs/store.md describes it, and testdata holds samples.
+// Everything in this file is stored format, of which testdata holds samples.
 
 // digest stands for a dedupe key, so that a long one costs no more than a short one.
 func digest(key string) string {

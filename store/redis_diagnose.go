@@ -48,7 +48,7 @@ func (r *redisBackend) checkWrites(ctx context.Context) diagnosis.Finding {
 	probe := value{space: valueSpace, key: "doctor:" + rand.Text(), data: []byte{}, ttl: time.Second}
 	if _, _, err := r.swap(ctx, probe, nil); err != nil {
 		finding.Problem = err.Error()
-		finding.Fix = "Point store.url at a master with free memory, as a user who may run scripts on keys under store.prefix. See docs/store.md."
+		finding.Fix = "Point store.url at a master with free memory, as a user who may run scripts on keys under store.prefix. See docs/operations.md#the-store."
 	}
 	return finding
 }

@@ -79,7 +79,7 @@ func TestTLSAndTheDocumentedACL(t *testing.T) {
 
 // documentedUser returns the manual's ACL rule, with the password hunter/2, the tests' prefixes and their use of KEYS.
 func documentedUser(t *testing.T) string {
-	manual, err := os.ReadFile("../docs/store.md")
+	manual, err := os.ReadFile("../docs/operations.md")
 	if err != nil {
 		t.Fatal(err)
 	}

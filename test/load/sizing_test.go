@@ -156,7 +156,7 @@ func (l *load) putToSleep(n int) (original thread.ID) {
 	return page.Threads[0].ID
 }
 
-// multiply adds sleepers that nobody will wake. Redis copies them itself, by the key layout in docs/store.md, in
+// multiply adds sleepers that nobody will wake. Redis copies them itself, by the key layout in store/keys.go, in
 // seconds where the store would take minutes.
 func (l *load) multiply(original thread.ID, n int) {
 	const script = `for i = 5, #ARGV, 2 do

@@ -11,6 +11,7 @@ import (
 
 var (
 	link        = regexp.MustCompile(`\]\(([^):\s]+)\)`) // with no colon, so it is relative
+	namedPage   = regexp.MustCompile(`\b(docs/[\w-]+\.md)(?:#([\w-]+))?`)
 	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
@@ -30,6 +31,27 @@ func TestLinksResolve(t *testing.T) {
 				t.Errorf("%s links to %s, which is no heading", name, match[1])
 			}
 		}
+	}
+}
+
+// Error messages, comments and templates send people to the manual.
+func TestNamedPagesExist(t *testing.T) {
+	pages := map[string]string{}
+	eachFile(t, ".md", func(name, text string) { pages[name] = prose(text) })
+	for _, extension := range []string{".go", ".js", ".html", ".lua", ".sh", ".yaml", ".yml", ".json", ".tmpl", ".example", ".service"} {
+		eachFile(t, extension, func(name, text string) {
+			if strings.Contains(name, "/testdata/") { // it may hold files of earlier releases
+				return
+			}
+			for _, match := range namedPage.FindAllStringSubmatch(text, -1) {
+				page, exists := pages[match[1]]
+				if !exists {
+					t.Errorf("%s names %s, which doesn't exist", name, match[0])
+				} else if anchor := match[2]; anchor != "" && !slices.Contains(anchors(page), anchor) {
+					t.Errorf("%s names %s, which is no heading", name, match[0])
+				}
+			}
+		})
 	}
 }
 

@@ -37,7 +37,7 @@ func checkStore(ctx context.Context, cfg config.Store) findings {
 		defer threads.Close()
 		return threads.Diagnose(ctx)
 	case !isFile:
-		return findings{{Check: "Redis connection", Problem: err.Error(), Fix: "Correct store.url. docs/store.md lists its forms."}}
+		return findings{{Check: "Redis connection", Problem: err.Error(), Fix: "Correct store.url. docs/operations.md#the-store lists its forms."}}
 	case errors.Is(err, store.ErrInUse):
 		return findings{{Check: checkFile + " (a running gateway has it open)"}}
 	case errors.Is(err, store.ErrNewerFormat):
