@@ -85,7 +85,9 @@ func (in *Intake) answer(w http.ResponseWriter, r *http.Request) (int, answerPag
 		Text:    strings.TrimSpace(r.PostFormValue("comment")),
 		Press:   &thread.Press{Message: message, Action: action},
 	})
+	finish := in.trace(r.Context(), id, press)
 	stored, err := in.append(r.Context(), store.Entry{Thread: id, Key: fmt.Sprint("link:", message), Data: press})
+	finish(err)
 	switch {
 	case err != nil:
 		return http.StatusServiceUnavailable, unavailable

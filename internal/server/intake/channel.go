@@ -121,7 +121,7 @@ func (h *host) admit(ctx context.Context, entry store.Entry, m *thread.HumanMess
 	if err := h.keepFiles(ctx, entry, m, files); err != nil {
 		return err
 	}
-	_, err := h.agents.Append(ctx, entry) // Deliver has started the trace, which covers a refusal too
+	_, err := h.append(ctx, entry) // Deliver has started the trace, which covers a refusal too
 	return err
 }
 

@@ -1,7 +1,7 @@
 // Package intake is the one way in. Whatever reaches a thread from outside is scrubbed of secrets, given its sender and stored here.
 //
 // Each source has a file: channel.go for adapters, cron.go and webhook.go for triggers, answer.go for personal links, and
-// operator.go for the admin API. A new source checks its caller, builds an event, passes it through clean if a person wrote it,
+// operator.go for the admin API. A new source checks its caller, builds an event, passes it through clean and trace if a person wrote it,
 // and hands it to append. If it has a public path, that goes in [Intake.Routes].
 package intake
 
@@ -79,12 +79,8 @@ type Stored struct {
 	Duplicate bool
 }
 
-// append stores an event, whose texts must have been scrubbed, and sets the agents to work on it. A person's message starts a trace.
-func (in *Intake) append(ctx context.Context, entry store.Entry) (_ Stored, err error) {
-	if m, ok := entry.Data.(*thread.HumanMessage); ok {
-		finish := in.trace(ctx, entry.Thread, m)
-		defer func() { finish(err) }()
-	}
+// append stores an event, whose texts must have been scrubbed, and sets the agents to work on it.
+func (in *Intake) append(ctx context.Context, entry store.Entry) (Stored, error) {
 	appended, err := in.agents.Append(ctx, entry)
 	return Stored{ID: entry.Thread, Seq: appended.Seq, Duplicate: appended.Duplicate}, err
 }

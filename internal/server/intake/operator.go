@@ -43,17 +43,23 @@ func (in *Intake) Launch(ctx context.Context, key, agent, text string) (Stored, 
 	key = dedupeKey("launch", key)
 	conversation := thread.Conversation{Channel: thread.ChannelAPI, Topic: cmp.Or(key, rand.Text())}
 	opened := &thread.Opened{Agent: agent, Conversation: conversation}
-	return in.appendOnce(ctx, store.Entry{Thread: conversation.ID(), Open: opened, Key: key, Data: in.message(text)})
+	return in.say(ctx, store.Entry{Thread: conversation.ID(), Open: opened, Key: key}, text)
 }
 
 // Say gives a thread's agent a message to answer.
 func (in *Intake) Say(ctx context.Context, r Request, text string) (Stored, error) {
-	return in.appendOnce(ctx, r.entry(in.message(text)))
+	return in.say(ctx, r.entry(&thread.HumanMessage{}), text)
 }
 
-func (in *Intake) message(text string) *thread.HumanMessage {
+// say appends an entry, with a text from the API's caller as its data.
+func (in *Intake) say(ctx context.Context, entry store.Entry, text string) (Stored, error) {
 	from := thread.Sender{Channel: thread.ChannelAPI, Address: "api"}
-	return in.clean(thread.HumanMessage{Channel: thread.ChannelAPI, From: from, Text: text})
+	message := in.clean(thread.HumanMessage{Channel: thread.ChannelAPI, From: from, Text: text})
+	entry.Data = message
+	finish := in.trace(ctx, entry.Thread, message)
+	stored, err := in.appendOnce(ctx, entry)
+	finish(err)
+	return stored, err
 }
 
 // Pause holds a thread. Here and below, by names the operator, for the record.
