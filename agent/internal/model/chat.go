@@ -20,9 +20,6 @@ const (
 	inThinkTags = "think"
 )
 
-// usualBodyBytes holds a short conversation with its tools.
-const usualBodyBytes = 8 << 10
-
 // noSignature is Gemini's stand-in for the thought signature of a call that it didn't make, such as a prefetch.
 var noSignature = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 
@@ -77,13 +74,16 @@ func (e *endpoint) chat(ctx context.Context, x *exchange, r Request) (*thread.Mo
 	for _, tool := range r.Tools {
 		request.Tools = append(request.Tools, chatTool{openai.ToolTypeFunction, tool.definition()})
 	}
+	var body bytes.Buffer
+	encoder := fastjson.NewEncoder(&body)
+	encoder.SetAppendNewline(false)
 	// Schemas and providers' data are valid JSON already. encoding/json would scan them again, which adds half to
 	// the work of BenchmarkComplete.
-	body, err := fastjson.Append(make([]byte, 0, usualBodyBytes), request, fastjson.EscapeHTML|fastjson.TrustRawMessage)
-	if err != nil {
+	encoder.SetTrustRawMessage(true)
+	if err := encoder.Encode(request); err != nil {
 		return nil, err
 	}
-	if err := e.post(ctx, x, "/chat/completions", body); err != nil {
+	if err := e.post(ctx, x, "/chat/completions", body.Bytes()); err != nil {
 		return nil, err
 	}
 	return e.readChat(x.response)
