@@ -56,7 +56,7 @@ func (p *program) newThreadsCommand() *cobra.Command {
 	}
 	add("list [WORD...]", "List threads by their latest activity, or those that hold the words", cobra.ArbitraryArgs, defineList)
 	add("attention", "Show what waits, is paused, has failed or was refused", cobra.NoArgs, defineAttention)
-	add("show ID", "Show a thread's events, and why it has no reply", cobra.ExactArgs(1), defineShow)
+	add("show ID", "Show a thread's timeline, and why it has no reply", cobra.ExactArgs(1), defineShow)
 	add("launch TEXT", "Start a thread, and print its id; a TEXT of - reads standard input", cobra.MinimumNArgs(1), defineLaunch)
 	add("message ID TEXT", "Write to the agent in a thread", cobra.MinimumNArgs(2), defineMessage)
 	add("pause ID [REASON]", "Hold a thread's model and tools", cobra.MinimumNArgs(1),
